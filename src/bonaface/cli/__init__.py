@@ -1,0 +1,1 @@
+"""The command line: parse, call, print. Commands import what they need when they run, to start fast."""

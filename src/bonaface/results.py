@@ -1,0 +1,93 @@
+"""Verdicts, the reasons for them, and how several checks combine."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, fields, replace
+from enum import StrEnum
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import numpy as np
+
+Box = tuple[int, int, int, int]
+"""x, y, width and height, in pixels of the upright frame."""
+
+
+class Verdict(StrEnum):
+    """Only `LIVE` lets anyone in."""
+
+    LIVE = "live"
+    ATTACK = "attack"
+    RETRY = "retry"
+
+
+class Reason(StrEnum):
+    """Why a presentation is not `live`. `advice` is a sentence for the person at the camera."""
+
+    advice: str
+
+    def __new__(cls, value: str, advice: str = "") -> Reason:
+        reason = str.__new__(cls, value)
+        reason._value_ = value
+        reason.advice = advice
+        return reason
+
+    NO_FACE = "no_face", "Face the camera."
+    SEVERAL_FACES = "several_faces", "Only one person should be in view."
+    TOO_SMALL = "too_small", "Move closer to the camera."
+    TOO_DARK = "too_dark", "Add more light."
+    GLARE = "glare", "Move out of the direct light."
+    BLUR = "blur", "Hold still, and check that the lens is clean."
+    TOO_LITTLE_CONTEXT = "too_little_context", "Move back, so that your head and shoulders are in view."
+    TOO_FEW_FRAMES = "too_few_frames", "Stay in view a little longer."
+    LOW_SCORE = "low_score", "This does not look like a live face."
+    INCONSISTENT = "inconsistent", "Part of the clip does not look like a live face."
+    PARTLY_NOT_SKIN = "partly_not_skin", "Part of the face does not reflect light as skin does."
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result:
+    """The decision on one presentation. It is true only when the verdict is `live`.
+
+    Attributes
+    ----------
+    media : the path or name of what was judged.
+    score : rises with liveness; None when nothing could be judged.
+    threshold : the lowest score that is `live`.
+    frames_used, frames_skipped : how many frames were scored, and how many were passed over as unusable.
+    frame, box : the number of the frame with the best face judged, and where that face is in it.
+    image : that face, as uint8 RGB. Give your face matcher this image and no other.
+    """
+
+    media: str
+    verdict: Verdict
+    score: float | None
+    threshold: float
+    reasons: tuple[Reason, ...] = ()
+    frames_used: int = 0
+    frames_skipped: int = 0
+    frame: int | None = None
+    box: Box | None = None
+    image: np.ndarray | None = field(default=None, repr=False, compare=False)
+
+    def __bool__(self) -> bool:
+        return self.verdict is Verdict.LIVE
+
+    def to_dict(self) -> dict[str, Any]:
+        """Every field but the image, ready for JSON."""
+        return {item.name: getattr(self, item.name) for item in fields(self) if item.name != "image"}
+
+
+def all_of(first: Result, *others: Result) -> Result:
+    """Require several checks of one presentation: `live` only if every one is.
+
+    An attack outranks a retry. The result is that of the first check with the worst verdict, with the
+    reasons of all.
+    """
+    results = (first, *others)
+    worst = min(
+        results, key=lambda result: (Verdict.ATTACK, Verdict.RETRY, Verdict.LIVE).index(result.verdict)
+    )
+    return replace(
+        worst, reasons=tuple(dict.fromkeys(reason for result in results for reason in result.reasons))
+    )
