@@ -1,0 +1,109 @@
+"""The one-class kernel Fisher null-space regression, as a scikit-learn outlier estimator."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, OutlierMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from bonaface.kernel.gaussian import Expansion, FusedKernel
+from bonaface.kernel.solvers import learn_weights, leave_one_out, solve_dense, solve_sparse
+
+
+class KernelOutlierDetector(OutlierMixin, BaseEstimator):
+    """What the one-class models on a fused kernel share. Subclasses add `fit` and `score_samples`."""
+
+    views: Sequence[int] | None
+    offset_: float
+
+    def _training_set(self, X: ArrayLike) -> tuple[np.ndarray, FusedKernel]:
+        samples = validate_data(self, X, dtype=np.float64)
+        widths = (samples.shape[1],) if self.views is None else tuple(self.views)
+        if sum(widths) != samples.shape[1] or min(widths) < 1:
+            raise ValueError(f"views {widths} do not split the {samples.shape[1]} features of X")
+        return samples, FusedKernel.from_samples(samples, widths)
+
+    def _probes(self, X: ArrayLike) -> np.ndarray:
+        check_is_fitted(self)
+        return validate_data(self, X, dtype=np.float64, reset=False)
+
+    def decision_function(self, X: ArrayLike) -> np.ndarray:
+        """`score_samples` less `offset_`: negative for an outlier."""
+        return self.score_samples(X) - self.offset_
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        """1 for an inlier and -1 for an outlier."""
+        return np.where(self.decision_function(X) >= 0, 1, -1)
+
+
+class FisherNullSpace(KernelOutlierDetector):
+    """Minimise |K alpha - y|^2 + delta |alpha|_1, where K fuses one Gaussian kernel a view.
+
+    y is 1 for every normal sample. They are then mapped to one point, away from the origin, which stands for
+    the outliers: the Fisher criterion with no scatter within the class. Known outliers, if any, have y = 0.
+
+    Parameters
+    ----------
+    views : how many columns of X each view has, in order. By default X is one view.
+    n_nonzero : how many samples the sparse solution keeps, or None for the dense one.
+    ridge : added to the diagonal of K in the dense solution and in learning the weights.
+    norm : learn the kernel weights under this lp-norm (1 or more), or None to average the kernels.
+    contamination : the share of normal samples that `predict` should reject.
+
+    Attributes
+    ----------
+    expansion_ : the fitted function, with its kernel, support samples and coefficients.
+    support_ : the rows that it keeps, counting through X and then the outliers.
+    delta_ : the l1 penalty at which the sparse solution is optimal; 0 for the dense one.
+    offset_ : the threshold of `predict`. The dense solution interpolates its training set, so there it is a
+        quantile of leave-one-out scores.
+    """
+
+    def __init__(
+        self,
+        views: Sequence[int] | None = None,
+        *,
+        n_nonzero: int | None = 5,
+        ridge: float = 0.0,
+        norm: float | None = None,
+        contamination: float = 0.05,
+    ) -> None:
+        self.views = views
+        self.n_nonzero = n_nonzero
+        self.ridge = ridge
+        self.norm = norm
+        self.contamination = contamination
+
+    def fit(self, X: ArrayLike, y: object = None, *, outliers: ArrayLike | None = None) -> Self:
+        """Learn from normal samples X, of shape (n_samples, n_features), and any `outliers`. y is ignored."""
+        if self.n_nonzero is not None and self.n_nonzero < 1:
+            raise ValueError("n_nonzero must be at least 1, or None for the dense solution")
+        if self.ridge < 0 or (self.norm is not None and self.norm < 1):
+            raise ValueError("ridge must not be negative, and norm must be at least 1")
+        samples, kernel = self._training_set(X)
+        n_normal = len(samples)
+        if outliers is not None:
+            samples = np.vstack([samples, validate_data(self, outliers, dtype=np.float64, reset=False)])
+        targets = (np.arange(len(samples)) < n_normal).astype(np.float64)
+        if self.norm is not None:
+            weights = learn_weights(kernel.per_view(samples, samples), targets, self.ridge, self.norm)
+            kernel = replace(kernel, weights=weights)
+        gram = kernel(samples, samples)
+        if self.n_nonzero is None:
+            alpha, self.delta_ = solve_dense(gram, targets, self.ridge), 0.0
+            scores = leave_one_out(gram, targets, self.ridge)
+        else:
+            alpha, self.delta_ = solve_sparse(gram, targets, self.n_nonzero)
+            scores = gram @ alpha
+        self.support_ = np.flatnonzero(alpha)
+        self.expansion_ = Expansion(kernel, samples[self.support_], alpha[self.support_])
+        self.offset_ = float(np.quantile(scores[:n_normal], self.contamination))
+        return self
+
+    def score_samples(self, X: ArrayLike) -> np.ndarray:
+        """Near 1 for a sample like the normal ones and near 0 for one unlike them. Shape (n_samples,)."""
+        probes = self._probes(X)
+        return self.expansion_(probes)

@@ -1,0 +1,92 @@
+"""Gaussian kernels over several views, their fusion, and the expansion that scores a sample.
+
+A sample is one row: the features of its views, side by side.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+
+
+def split_views(samples: np.ndarray, widths: Sequence[int]) -> list[np.ndarray]:
+    """The columns of each view, without copying."""
+    return [samples[:, start:stop] for start, stop in pairwise(np.cumsum([0, *widths]).tolist())]
+
+
+def squared_norms(samples: np.ndarray, widths: Sequence[int]) -> np.ndarray:
+    """Shape (n_views, n_samples)."""
+    return np.stack([np.vecdot(view, view) for view in split_views(samples, widths)])
+
+
+def squared_distances(
+    a: np.ndarray, b: np.ndarray, widths: Sequence[int], b_norms: np.ndarray | None = None
+) -> np.ndarray:
+    """Shape (n_views, len(a), len(b)). `b_norms` spares computing `squared_norms(b)` again."""
+    distances = np.empty((len(widths), len(a), len(b)), np.result_type(a, b))
+    for out, view_a, view_b in zip(distances, split_views(a, widths), split_views(b, widths), strict=True):
+        np.matmul(view_a, view_b.T, out=out)
+    distances *= -2
+    distances += squared_norms(a, widths)[:, :, None]
+    distances += (squared_norms(b, widths) if b_norms is None else b_norms)[:, None, :]
+    return np.maximum(distances, 0, out=distances)
+
+
+@dataclass(frozen=True, eq=False)
+class FusedKernel:
+    """k(a, b) = sum over views v of weights[v] * exp(-thetas[v] * |a_v - b_v|^2)."""
+
+    widths: tuple[int, ...]
+    thetas: np.ndarray
+    weights: np.ndarray
+
+    @classmethod
+    def from_samples(cls, samples: np.ndarray, widths: Sequence[int]) -> Self:
+        """Average fusion, with each theta the reciprocal of its view's mean pairwise distance.
+
+        A view whose samples all coincide has no scale of its own, and gets a theta of 1.
+        """
+        # Centring keeps the rounding error of a distance small beside the spread of the samples.
+        centred = samples - samples[0]
+        pairs = max(len(samples) * (len(samples) - 1), 1)
+        totals = [
+            np.sqrt(squared_distances(view, view, [view.shape[1]])).sum(dtype=np.float64)
+            for view in split_views(centred, widths)
+        ]
+        thetas = np.array([pairs / total if total > 0 else 1.0 for total in totals])
+        return cls(tuple(widths), thetas, np.full(len(widths), 1 / len(widths)))
+
+    def per_view(self, a: np.ndarray, b: np.ndarray, b_norms: np.ndarray | None = None) -> np.ndarray:
+        """Each view's own kernel, unweighted. Shape (n_views, len(a), len(b))."""
+        kernels = squared_distances(a, b, self.widths, b_norms)
+        kernels *= -self.thetas[:, None, None]
+        return np.exp(kernels, out=kernels)
+
+    def __call__(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        """Shape (len(a), len(b))."""
+        return np.tensordot(self.weights, self.per_view(a, b), axes=1)
+
+
+@dataclass(frozen=True, eq=False)
+class Expansion:
+    """f(z) = sum over i of alpha[i] * kernel(z, support[i]): all that scoring needs of a fitted model."""
+
+    kernel: FusedKernel
+    support: np.ndarray
+    alpha: np.ndarray
+
+    @cached_property
+    def _support_norms(self) -> np.ndarray:
+        return squared_norms(self.support, self.kernel.widths)
+
+    def shares(self, samples: np.ndarray) -> np.ndarray:
+        """What each view adds to each score. Shape (n_samples, n_views)."""
+        kernels = self.kernel.per_view(samples, self.support, self._support_norms)
+        return (kernels @ self.alpha).T * self.kernel.weights
+
+    def __call__(self, samples: np.ndarray) -> np.ndarray:
+        """Shape (n_samples,)."""
+        return self.shares(samples).sum(axis=1)
