@@ -1,0 +1,1 @@
+"""Files, bytes and arrays to upright frames and cubes."""

@@ -1,0 +1,122 @@
+"""One way in for everything that can be a presentation: an image, a video, or a folder or list of frames."""
+
+import io
+import os
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+
+from bonaface.errors import LimitError, MediaError
+from bonaface.media.frames import MAX_FRAMES, Frame, frame_from_array, spread
+from bonaface.media.images import SUFFIXES, read_image
+
+Still = str | os.PathLike[str] | bytes | BinaryIO | np.ndarray
+Media = Still | Sequence[Still]
+"""A path, the bytes of a file, an open file, a uint8 RGB array, or a list or 4-D array of a clip's frames."""
+
+
+@dataclass(frozen=True)
+class Presentation:
+    """`length` frames, of which `read` decodes those asked for, in ascending order."""
+
+    name: str
+    length: int
+    read: Callable[[Sequence[int]], Iterator[Frame]]
+    cheapest_near: Callable[[int, int], int] = lambda index, reach: index
+
+    def spread(self, count: int) -> list[int]:
+        """The numbers of up to `count` frames, spread from the start to the end."""
+        reach = self.length // (4 * count)
+        return sorted({self.cheapest_near(index, reach) for index in spread(self.length, count)})
+
+
+def natural_order(name: str) -> list[str | int]:
+    """A sort key that puts frame2 before frame10."""
+    return [int(part) if place % 2 else part for place, part in enumerate(re.split(r"(\d+)", name.lower()))]
+
+
+def name_of(media: Media) -> str:
+    if isinstance(media, str | os.PathLike):
+        return os.fspath(media)
+    name = getattr(media, "name", None)
+    return name if isinstance(name, str) else f"<{'array' if isinstance(media, np.ndarray) else 'media'}>"
+
+
+@contextmanager
+def open_presentation(media: Media) -> Iterator[Presentation]:
+    """Open media of any kind, recognised by its content. Frames can be read until the block ends."""
+    name = name_of(media)
+    if isinstance(media, str | os.PathLike) and name and Path(media).is_dir():
+        yield _clip(name, _frame_files(Path(media)))
+    elif isinstance(media, list | tuple) or (isinstance(media, np.ndarray) and media.ndim == 4):
+        yield _clip(name, list(media))
+    elif isinstance(media, np.ndarray):
+        yield _clip(name, [media])
+    else:
+        with _open_file(media, name) as file:
+            if (frame := read_image(file, name)) is not None:
+                yield Presentation(name, 1, lambda indices: (frame for _ in indices))
+            else:
+                from bonaface.media.videos import Video  # FFmpeg is slow to import, and stills do without.
+
+                video = Video(file, name)
+                yield Presentation(name, len(video), video.read, video.cheapest_near)
+
+
+@contextmanager
+def _open_file(media: object, name: str) -> Iterator[BinaryIO]:
+    with ExitStack() as stack:
+        file: BinaryIO
+        if isinstance(media, str | os.PathLike):
+            try:
+                file = stack.enter_context(Path(media).open("rb"))
+            except (OSError, ValueError) as error:
+                raise MediaError(f"{name}: {getattr(error, 'strerror', error)}") from error
+        elif isinstance(media, bytes | bytearray | memoryview):
+            file = io.BytesIO(media)
+        elif hasattr(media, "read") and not isinstance(media, io.TextIOBase):
+            file = media  # type: ignore[assignment]
+        else:
+            raise MediaError(
+                f"media must be a path, bytes, a binary file or a uint8 RGB array, not {type(media).__name__}"
+            )
+        if not (hasattr(file, "seekable") and file.seekable()):
+            file = io.BytesIO(file.read())
+        if file.seek(0, os.SEEK_END) == 0:
+            raise MediaError(f"{name}: the file is empty")
+        yield file
+
+
+def _frame_files(folder: Path) -> list[Path]:
+    files = [
+        path
+        for path in folder.iterdir()
+        if path.suffix.lower() in SUFFIXES and not path.name.startswith(".") and path.is_file()
+    ]
+    if not files:
+        raise MediaError(f"{folder}: the folder holds no images (name each video in it as a presentation)")
+    return sorted(files, key=lambda path: natural_order(path.name))
+
+
+def _clip(name: str, stills: Sequence[Still]) -> Presentation:
+    if not stills:
+        raise MediaError(f"{name}: the clip has no frames")
+    if len(stills) > MAX_FRAMES:
+        raise LimitError(f"{name}: the clip is over the limit of {MAX_FRAMES} frames")
+    return Presentation(name, len(stills), lambda indices: (read_still(stills[i], i) for i in indices))
+
+
+def read_still(still: Still, index: int = 0) -> Frame:
+    """Read one frame of a clip, which cannot itself be a video or a folder."""
+    if isinstance(still, np.ndarray):
+        return frame_from_array(still, index)
+    name = name_of(still)
+    with _open_file(still, name) as file:
+        if (frame := read_image(file, name, index)) is None:
+            raise MediaError(f"{name}: not a JPEG, PNG, WebP, BMP, TIFF or HEIC image")
+        return frame

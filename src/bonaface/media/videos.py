@@ -1,0 +1,115 @@
+"""Videos to upright frames, decoding as few as will do."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import BinaryIO
+
+import av
+import numpy as np
+from av.container import InputContainer
+
+from bonaface.errors import LimitError, MediaError
+from bonaface.media.frames import MAX_FRAMES, MAX_SECONDS, MAX_VIDEO_PIXELS, Frame, check_size, reduction
+
+# FFmpeg would otherwise follow a playlist, whatever its extension, to other files and to the network.
+SANDBOX = {"format_whitelist": "mov,mp4,matroska,webm,avi", "protocol_whitelist": "none"}
+
+
+class Video:
+    """The frames of a video file, by number.
+
+    Opening reads every packet's time, without decoding. That counts the frames even where the rate varies or
+    the header has no duration, as in a browser's WebM.
+    """
+
+    def __init__(self, file: BinaryIO, name: str) -> None:
+        self._file = file
+        self._name = name
+        with self._open() as container:
+            self._times, self._keys = self._index(container)
+
+    def __len__(self) -> int:
+        return len(self._times)
+
+    def cheapest_near(self, index: int, reach: int) -> int:
+        """A key frame within `reach` frames of `index`, since that decodes alone, or else `index`."""
+        after = bisect_left(self._keys, index)
+        key = min(self._keys[max(after - 1, 0) : after + 1], key=lambda key: abs(key - index))
+        return key if abs(key - index) <= reach else index
+
+    def read(self, indices: Sequence[int]) -> Iterator[Frame]:
+        """Decode the frames of these numbers, which must ascend."""
+        with self._open() as container:
+            stream = container.streams.video[0]
+            stream.thread_type = "AUTO"
+            # AVI has no presentation times to seek by.
+            seekable = container.format.name != "avi"
+            pictures, position = container.decode(stream), -1
+            for index in indices:
+                key = self._keys[max(bisect_right(self._keys, index) - 1, 0)]
+                if seekable and key > position + 1:
+                    container.seek(self._times[key], stream=stream)
+                    pictures = container.decode(stream)
+                for picture in pictures:
+                    timed = seekable and picture.pts is not None
+                    position = bisect_left(self._times, picture.pts or 0) if timed else position + 1
+                    if position >= index:
+                        yield self._upright(picture, index)
+                        break
+                else:
+                    raise MediaError(f"{self._name}: the video is damaged or cut short before frame {index}")
+
+    @contextmanager
+    def _open(self) -> Iterator[InputContainer]:
+        self._file.seek(0)
+        try:
+            container = av.open(self._file, "r", container_options=SANDBOX, metadata_errors="replace")
+        except (av.FFmpegError, OSError) as error:
+            raise MediaError(
+                f"{self._name}: not a whole JPEG, PNG, WebP, BMP, TIFF or HEIC image, "
+                "or MP4, MOV, WebM, MKV or AVI video"
+            ) from error
+        with container:
+            try:
+                yield container
+            except av.FFmpegError as error:
+                raise MediaError(f"{self._name}: the video is damaged ({error.strerror})") from error
+
+    def _index(self, container: InputContainer) -> tuple[list[int], list[int]]:
+        """Every frame's time, in order, and the numbers of the key frames."""
+        if not container.streams.video or container.streams.video[0].codec_context is None:
+            raise MediaError(f"{self._name}: the file holds no video that can be decoded")
+        stream = container.streams.video[0]
+        check_size(self._name, stream.width, stream.height, MAX_VIDEO_PIXELS)
+        declared = (container.duration or 0) / av.time_base
+        self._check_length(declared, 0)
+        times, key_times, end = [], [], 0.0
+        for packet in container.demux():
+            time = packet.dts if packet.pts is None else packet.pts
+            if time is None or packet.size == 0:
+                continue
+            end = max(end, (time + (packet.duration or 0)) * float(packet.time_base or 0))
+            if packet.stream is stream and not packet.is_discard:
+                times.append(time)
+                if packet.is_keyframe:
+                    key_times.append(time)
+                self._check_length((time - times[0]) * float(packet.time_base or 0), len(times))
+        # What is missing could have been the attack, so a part is not judged for the whole.
+        if not times or end < 0.95 * declared - 0.25:
+            raise MediaError(f"{self._name}: the video is cut short, at {end:.1f} of {declared:.1f} seconds")
+        times.sort()
+        return times, sorted({0, *(bisect_left(times, time) for time in key_times)})
+
+    def _check_length(self, seconds: float, frames: int) -> None:
+        if seconds > MAX_SECONDS or frames > MAX_FRAMES:
+            raise LimitError(
+                f"{self._name}: the video is over the limit of {MAX_SECONDS // 60} minutes or {MAX_FRAMES} frames"
+            )
+
+    def _upright(self, picture: av.VideoFrame, index: int) -> Frame:
+        check_size(self._name, picture.width, picture.height, MAX_VIDEO_PIXELS)
+        factor = reduction(picture.width, picture.height)
+        size = {"width": max(picture.width // factor, 1), "height": max(picture.height // factor, 1)}
+        pixels = picture.to_ndarray(format="rgb24", interpolation="AREA", **size)
+        return Frame(np.ascontiguousarray(np.rot90(pixels, round(picture.rotation / 90))), index, factor)
