@@ -1,0 +1,102 @@
+"""Face detectors. Each takes a uint8 RGB frame of any size and may be shared between threads."""
+
+import importlib.util
+import threading
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from bonaface.errors import ModelError
+from bonaface.faces.geometry import Face
+from bonaface.weights import files
+from bonaface.weights.catalogue import YUNET
+
+Search = Callable[[np.ndarray], list[Face]]
+
+# The long side of the picture that is searched. The second is tried only when the first shows no face.
+SEARCH_SIDES = (320, 640)
+MIN_CONFIDENCE = 0.6
+
+
+def _yunet() -> Search:
+    model = np.frombuffer(files.fetch(YUNET).read_bytes(), np.uint8)
+    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)
+    network = cv2.FaceDetectorYN.create("onnx", model, np.empty(0, np.uint8), (320, 320), MIN_CONFIDENCE)
+
+    def search(pixels: np.ndarray) -> list[Face]:
+        network.setInputSize(pixels.shape[1::-1])
+        _, rows = network.detect(cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR))
+        return [] if rows is None else [Face(row[:4], row[4:14].reshape(5, 2)) for row in rows.astype(float)]
+
+    return search
+
+
+def _yuface() -> Search:
+    try:
+        import yuface
+    except ImportError as error:
+        raise ModelError(
+            "this store was made with the yuface detector, which is not installed (it needs Python 3.11 on x86-64)"
+        ) from error
+
+    def search(pixels: np.ndarray) -> list[Face]:
+        _, boxes, landmarks = yuface.detect(cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), MIN_CONFIDENCE)
+        # Coordinates come unsigned, so those left of or above the frame have wrapped around.
+        rows = np.hstack([boxes, landmarks]).astype(np.int16).astype(float)
+        return [Face(row[:4], row[4:14].reshape(5, 2)) for row in rows]
+
+    return search
+
+
+def _haar() -> Search:
+    cascade = cv2.CascadeClassifier(str(Path(cv2.data.haarcascades) / "haarcascade_frontalface_alt2.xml"))
+
+    def search(pixels: np.ndarray) -> list[Face]:
+        boxes = cascade.detectMultiScale(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), 1.1, 3, minSize=(20, 20))
+        return [Face.from_box(np.array(box, float)) for box in boxes]
+
+    return search
+
+
+LOADERS = {"yunet": _yunet, "yuface": _yuface, "haar": _haar}
+
+
+class Detector:
+    """Finds faces, largest first."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self._search = LOADERS[name]()
+        self._lock = threading.Lock()  # All three keep working memory between calls.
+
+    def __call__(self, pixels: np.ndarray) -> list[Face]:
+        height, width = pixels.shape[:2]
+        for side in SEARCH_SIDES:
+            factor = min(side / max(width, height), 1.0)
+            size = round(width * factor), round(height * factor)
+            if min(size) < 32:
+                continue
+            reduced = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
+            with self._lock:
+                faces = [face for face in self._search(reduced) if face.eye_distance > 1]
+            if faces or factor == 1:
+                return sorted((face.scaled(1 / factor) for face in faces), key=lambda face: -face.size)
+        return []
+
+
+@cache
+def load_detector(name: str) -> Detector:
+    """The process's one detector of this name: `yunet`, `yuface` or `haar`."""
+    return Detector(name)
+
+
+def best_available() -> str:
+    """The name of the best detector that this machine can have. It may download YuNet."""
+    try:
+        files.fetch(YUNET)
+    except (ModelError, OSError):
+        return "yuface" if importlib.util.find_spec("yuface") else "haar"
+    return "yunet"

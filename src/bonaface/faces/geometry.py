@@ -1,0 +1,86 @@
+"""A face's place in a frame, and the regions that follow from it."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import cv2
+import numpy as np
+
+# Eyes, nose tip and mouth corners of an upright face, in eye distances from the eyes' midpoint.
+TEMPLATE = np.array([[-0.5, 0.0], [0.5, 0.0], [0.0, 0.57], [-0.41, 1.15], [0.41, 1.15]])
+
+
+@dataclass(frozen=True, eq=False)
+class Face:
+    """A box (x, y, width, height) and five landmarks in the order of `TEMPLATE`, in pixels."""
+
+    box: np.ndarray
+    landmarks: np.ndarray
+
+    @classmethod
+    def from_box(cls, box: np.ndarray) -> Self:
+        """Place mean landmarks in a square box from brow to chin, as Haar cascades give."""
+        x, y, width, height = box
+        return cls(
+            box, np.array([x + 0.5 * width, y + 0.39 * height]) + TEMPLATE * 0.36 * np.sqrt(width * height)
+        )
+
+    @classmethod
+    def from_eyes(cls, eyes: np.ndarray) -> Self:
+        """Place mean landmarks and a box around two eyes, of shape (2, 2), the image's left one first."""
+        dx, dy = eyes[1] - eyes[0]
+        landmarks = TEMPLATE @ np.array([[dx, dy], [-dy, dx]]) + eyes.mean(axis=0)
+        side = np.hypot(dx, dy) / 0.36
+        return cls(np.array([*(eyes.mean(axis=0) - side * np.array([0.5, 0.39])), side, side]), landmarks)
+
+    @property
+    def size(self) -> float:
+        return float(np.sqrt(self.box[2] * self.box[3]))
+
+    @property
+    def pose(self) -> np.ndarray:
+        """The 2x3 similarity that best takes `TEMPLATE` to the landmarks.
+
+        Fitting all five keeps the scale steady when the head turns and the eyes draw together.
+        """
+        template, points = (p[:, 0] + 1j * p[:, 1] for p in (TEMPLATE, self.landmarks))
+        centred = template - template.mean()
+        turn = np.vdot(centred, points) / np.vdot(centred, centred)
+        origin = points.mean() - turn * template.mean()
+        return np.array([[turn.real, -turn.imag, origin.real], [turn.imag, turn.real, origin.imag]])
+
+    @property
+    def eye_distance(self) -> float:
+        """In pixels, as it would be if the face looked straight at the camera."""
+        return float(np.hypot(*self.pose[:, 0]))
+
+    def scaled(self, factor: float) -> "Face":
+        return Face(self.box * factor, self.landmarks * factor)
+
+
+def region_transform(face: Face, centre_y: float, width: float, height: float, size: int) -> np.ndarray:
+    """The 2x3 map from the pixels of a `size`-square crop to those of the frame.
+
+    The region turns with the face. It is measured in eye distances from the eyes' midpoint, y downwards.
+    """
+    step_x, step_y = width / size, height / size
+    to_template = [
+        [step_x, 0, (step_x - width) / 2],
+        [0, step_y, (step_y - height) / 2 + centre_y],
+        [0, 0, 1],
+    ]
+    return face.pose @ np.array(to_template)
+
+
+def crop(pixels: np.ndarray, transform: np.ndarray, size: int) -> np.ndarray:
+    """Resample a region without aliasing. Beyond the frame, its edge pixels are repeated."""
+    over = int(np.clip(np.ceil(np.linalg.norm(transform[:, :2], axis=0).max() - 0.25), 1, 4))
+    shift = (1 / over - 1) / 2
+    fine = cv2.warpAffine(
+        pixels,
+        transform @ np.array([[1 / over, 0, shift], [0, 1 / over, shift], [0, 0, 1]]),
+        (size * over, size * over),
+        flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+        borderMode=cv2.BORDER_REPLICATE,
+    )
+    return cv2.resize(fine, (size, size), interpolation=cv2.INTER_AREA)

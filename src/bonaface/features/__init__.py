@@ -1,0 +1,1 @@
+"""Encoders, and frames to views."""

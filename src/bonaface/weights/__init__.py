@@ -1,0 +1,1 @@
+"""Model files, pinned by revision and hash."""
