@@ -1,0 +1,53 @@
+"""Score files in the CSV format of Idiap's bob.pad."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from bonaface.manifests.presentations import read_attack_types
+from bonaface.manifests.tables import read_table
+from bonaface.manifests.vocabulary import IS_BONA_FIDE, LABELS, Label
+from bonaface.manifests.writing import write_table
+from bonaface.metrics.scores import Scores
+
+ALIASES = {name: name for name in ("attack_type", "claimed_id", "match_score")} | {
+    "label": "is_bonafide",
+    "subject": "claimed_id",
+}
+
+
+def read_scores(path: str | Path) -> Scores:
+    """Read `is_bonafide` and `score`, and `claimed_id`, `attack_type` and `match_score` where present.
+
+    A score that is NaN or blank is a non-response. A manifest's `label` and `subject` serve as well.
+    """
+    table = read_table(path, ["is_bonafide", "score"], ALIASES)
+    if table.headings["is_bonafide"] == "label":
+        labels = table.choice("is_bonafide", LABELS, "bonafide or attack")
+    else:
+        labels = table.choice("is_bonafide", IS_BONA_FIDE, "True or False")
+    bona_fide = Label.BONA_FIDE
+    return Scores.of(
+        table.numbers("score"),
+        [label is bona_fide for label in labels],
+        attack_type=read_attack_types(table, labels),
+        subject=table.text("claimed_id") if "claimed_id" in table.columns else None,
+        match_score=table.numbers("match_score") if "match_score" in table.columns else None,
+    )
+
+
+def write_scores(
+    path: str | Path, scores: Scores, names: Sequence[str], extra: Mapping[str, Sequence[object]] = {}
+) -> None:
+    """Write bob's five columns, with `names` as `test_label`, and then any `extra` ones."""
+    columns: dict[str, Sequence[object]] = {
+        "claimed_id": scores.subject.values() if scores.subject else [""] * len(names),
+        "test_label": names,
+        "is_bonafide": scores.bona_fide.tolist(),
+        "attack_type": scores.attack_type.values(),
+        "score": scores.score.tolist(),
+    }
+    if scores.match_score is not None:
+        columns["match_score"] = scores.match_score.tolist()
+    for name, values in extra.items():
+        columns[f"extra_{name}" if name in columns else name] = values
+    write_table(path, list(columns), zip(*columns.values(), strict=True))

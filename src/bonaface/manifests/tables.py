@@ -1,0 +1,221 @@
+"""Read a CSV file as spreadsheets save it and people type it, or name the row that cannot be read."""
+
+import csv
+import io
+import math
+import re
+import unicodedata
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bonaface.errors import InputError, LimitError
+from bonaface.manifests.vocabulary import BLANKS, keyword
+from bonaface.manifests.writing import unguard
+
+Value = TypeVar("Value")
+
+MAX_ROWS = 3_000_000
+MAX_BYTES = 400_000_000
+MAX_CELLS = 40_000_000
+HEADER_WITHIN = 30
+DELIMITERS = ",;\t|"
+THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+
+
+def tidy(cell: str) -> str:
+    """A cell without its padding, its formula guard and the invisible marks that pasting leaves."""
+    return unguard(unicodedata.normalize("NFC", cell.strip().strip("\ufeff\u200b\u200e\u200f").strip()))
+
+
+def column_name(cell: str) -> str:
+    return re.sub(r"[\s_-]+", "_", tidy(cell).casefold())
+
+
+@dataclass(frozen=True)
+class Table:
+    """The raw cells of a file.
+
+    Attributes
+    ----------
+    columns : cells by the column's lower-case name.
+    headings : what the file calls each column, which differs where it used an alias.
+    rows : the number of each row, as a spreadsheet shows it.
+    """
+
+    path: Path
+    columns: dict[str, list[str]]
+    headings: dict[str, str]
+    rows: list[int]
+    delimiter: str
+
+    def fault(self, index: int, cause: str) -> InputError:
+        """An error about the row at an index."""
+        return InputError(f"{self.path}, row {self.rows[index]}: {cause}")
+
+    def parse(self, column: str, convert: Callable[[str], Value]) -> list[Value]:
+        """Convert each distinct cell once. A ValueError says what is wrong; an absent column is blank."""
+        if column not in self.columns:
+            return [convert("")] * len(self.rows)
+        cells = self.columns[column]
+        values = {}
+        for cell in dict.fromkeys(cells):
+            try:
+                values[cell] = convert(tidy(cell))
+            except ValueError as error:
+                cause = f"{self.headings[column]} {tidy(cell)[:80]!r} {error}"
+                raise self.fault(cells.index(cell), cause) from None
+        return list(map(values.__getitem__, cells))
+
+    def text(self, column: str) -> list[str]:
+        """A column as text, so that 0001 stays 0001."""
+        return self.parse(column, str)
+
+    def choice(self, column: str, words: Mapping[str, Value], expected: str) -> list[Value]:
+        """A column of known words, in any case and spacing."""
+
+        def look_up(cell: str) -> Value:
+            if keyword(cell) not in words:
+                raise ValueError(f"should be {expected}")
+            return words[keyword(cell)]
+
+        return self.parse(column, look_up)
+
+    def numbers(self, column: str) -> NDArray[np.float64]:
+        """A column of finite numbers with decimal points or decimal commas. A blank is NaN."""
+        cells = self.columns[column]
+        try:
+            values = np.fromiter(map(float, cells), np.float64, len(cells))
+        except ValueError:
+            self._check_commas(column)
+            values = np.fromiter(map(self._number, [column] * len(cells), range(len(cells))), np.float64)
+        for index in np.flatnonzero(np.isinf(values))[:1]:
+            raise self.fault(index, f"{column} {cells[index][:80]!r} is not a finite number")
+        return values
+
+    def _number(self, column: str, index: int) -> float:
+        cell = self.columns[column][index]
+        try:
+            return float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+        except ValueError:
+            if tidy(cell).casefold() in BLANKS:
+                return math.nan
+            raise self.fault(index, f"{column} {cell[:80]!r} is not a plain number") from None
+
+    def _check_commas(self, column: str) -> None:
+        """A comma is a decimal mark unless it may be separating thousands."""
+        cells = self.columns[column]
+        with_comma = [cell for cell in cells if "," in cell]
+        doubtful = [cell for cell in with_comma if THOUSANDS.fullmatch(cell.strip())]
+        no_plain_case = len(doubtful) == len(with_comma) and self.delimiter != ";"
+        if doubtful and (no_plain_case or any("." in cell for cell in cells)):
+            raise self.fault(
+                cells.index(doubtful[0]),
+                f"the comma in {column} {doubtful[0]!r} may mark decimals or thousands: use a decimal point",
+            )
+
+
+def read_table(path: str | Path, required: Collection[str], aliases: Mapping[str, str] = {}) -> Table:
+    """Read a UTF-8 table whose header has the `required` columns.
+
+    The header fixes the delimiter, and may lie below a title. Blank rows and repeats of the header are passed
+    over. A row may stop short once it has reached every required column. `aliases` maps other names to ours,
+    and applies where the header lacks ours.
+    """
+    path = Path(path)
+    text = read_text(path)
+    delimiter, header_row, header = find_header(path, text, required, aliases)
+    names = name_columns(header, required, aliases)
+    for name in names:
+        if name and names.count(name) > 1:
+            raise InputError(f"{path}, row {header_row}: there are two columns named {name!r}")
+    width, shortest = len(names), max(map(names.index, required)) + 1
+    if count_lines(text) * width > MAX_CELLS:
+        raise LimitError(f"{path} has more than {MAX_CELLS:,} cells: remove the columns that are not needed")
+
+    cells: list[str] = []
+    rows: list[int] = []
+    number, landmark = header_row, header[shortest - 1]
+    try:
+        for number, row in enumerate(islice(records(text, delimiter), header_row, None), header_row + 1):
+            if len(row) != width or not row[0].strip():
+                if not "".join(row).strip():
+                    continue
+                if len(row) < shortest or "".join(row[width:]).strip():
+                    advice = f"quote any cell that holds {delimiter!r}" if len(row) > width else "complete it"
+                    raise InputError(f"{path}, row {number} has {len(row)} cells of {width}: {advice}")
+                row = (row + [""] * width)[:width]
+            if row[shortest - 1] != landmark or list(map(tidy, row)) != list(map(tidy, header)):
+                cells += row
+                rows.append(number)
+    except csv.Error as error:
+        raise InputError(f"{path}, row {number + 1}: check its quotation marks ({error})") from None
+    if not rows:
+        raise InputError(f"{path} has no rows below its header")
+    columns = {name: cells[index::width] for index, name in enumerate(names) if name}
+    return Table(path, columns, dict(zip(names, map(column_name, header), strict=True)), rows, delimiter)
+
+
+def read_text(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            too_large = path.stat().st_size > MAX_BYTES
+            content = b"" if too_large else file.read(MAX_BYTES + 1)
+        if too_large or len(content) > MAX_BYTES:
+            raise LimitError(f"{path} is larger than {MAX_BYTES // 10**6} MB, the limit for a table")
+        text = content.decode("utf-8-sig")
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    except UnicodeDecodeError as error:
+        row = content.count(b"\n", 0, error.start) + 1
+        raise InputError(f'{path}, row {row} is not UTF-8 text: save the table as "CSV UTF-8"') from None
+    if "\0" in text:
+        raise InputError(f'{path} is not UTF-8 text: save the table as "CSV UTF-8"')
+    if count_lines(text) > MAX_ROWS + 1:
+        raise LimitError(f"{path} has more than {MAX_ROWS:,} rows, the limit for a table")
+    return text
+
+
+def count_lines(text: str) -> int:
+    return text.count("\n") or text.count("\r")
+
+
+def records(text: str, delimiter: str, strict: bool = True) -> Iterator[list[str]]:
+    # Strictness stops an unclosed quotation mark from swallowing the rows below it.
+    return csv.reader(
+        io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=strict
+    )
+
+
+def name_columns(header: Sequence[str], required: Collection[str], aliases: Mapping[str, str]) -> list[str]:
+    known = {keyword(name): name for name in (*required, *aliases.values())}
+    names = [known.get(keyword(name), name) for name in map(column_name, header)]
+    others = {keyword(alias): name for alias, name in aliases.items() if name not in names}
+    return [others.get(keyword(name), name) for name in names]
+
+
+def find_header(
+    path: Path, text: str, required: Collection[str], aliases: Mapping[str, str]
+) -> tuple[str, int, list[str]]:
+    """The delimiter, row number and cells of the first row that names every required column."""
+    opening = text[: csv.field_size_limit() - 1]
+    candidates = [
+        (sorted(set(required) - set(name_columns(row, required, aliases))), number, delimiter, row)
+        for delimiter in DELIMITERS
+        for number, row in enumerate(islice(records(opening, delimiter, strict=False), HEADER_WITHIN), 1)
+        if "".join(row).strip()
+    ]
+    if not candidates:
+        raise InputError(f"{path} is empty")
+    missing, number, delimiter, row = min(candidates, key=lambda found: (len(found[0]), found[1]))
+    if missing:
+        raise InputError(
+            f"{path} needs a header with the column{'s' * (len(missing) > 1)} {', '.join(missing)}; "
+            f"row {number} has {delimiter.join(row)[:120]!r}"
+        )
+    return delimiter, number, row

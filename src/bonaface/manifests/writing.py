@@ -1,0 +1,48 @@
+"""Write tables that are whole or absent, and in which a name can never run as a spreadsheet formula."""
+
+import csv
+import io
+import re
+import secrets
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+# Where lists are separated by semicolons or tabs, a spreadsheet starts a new cell after each of those too.
+CELL_START = r"(?:^|(?<=[;\t\r\n]))"
+FORMULA_AHEAD = r"""(?=['"\s]*[=+\-@])"""
+NEEDS_GUARD = re.compile(CELL_START + FORMULA_AHEAD)
+GUARD = re.compile(CELL_START + "'" + FORMULA_AHEAD)
+
+
+def guard(text: str) -> str:
+    """Put an apostrophe before anything that a spreadsheet would take for a formula."""
+    return NEEDS_GUARD.sub("'", text)
+
+
+def unguard(text: str) -> str:
+    """The inverse of `guard`."""
+    return GUARD.sub("", text) if "'" in text else text
+
+
+def write_atomically(path: str | Path, text: str) -> None:
+    """Replace a file with UTF-8 text, or leave it as it was."""
+    path = Path(path)
+    partial = path.with_name(f".{secrets.token_hex(8)}.partial")
+    try:
+        partial.write_text(text, encoding="utf-8", errors="backslashreplace", newline="")
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_table(path: str | Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Write a CSV file that `read_table` reads back. Pass numbers as numbers; None is an empty cell."""
+
+    def guarded(row: Sequence[object]) -> list[object]:
+        return [cell if cell is None or isinstance(cell, int | float) else guard(str(cell)) for cell in row]
+
+    buffer = io.StringIO()
+    writer = csv.writer(buffer)
+    writer.writerow(guarded(header))
+    writer.writerows(map(guarded, rows))
+    write_atomically(path, buffer.getvalue())

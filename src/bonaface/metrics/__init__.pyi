@@ -1,0 +1,12 @@
+from .curves import Curve as Curve
+from .intervals import confidence_intervals as confidence_intervals
+from .intervals import rate_interval as rate_interval
+from .matcher import vulnerability as vulnerability
+from .rates import Count as Count
+from .rates import Errors as Errors
+from .rates import count_errors as count_errors
+from .scores import Scores as Scores
+from .summary import summarise as summarise
+from .thresholds import choose_threshold as choose_threshold
+from .thresholds import threshold_at_apcer as threshold_at_apcer
+from .thresholds import threshold_at_bpcer as threshold_at_bpcer

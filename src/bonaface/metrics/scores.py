@@ -1,0 +1,124 @@
+"""Labelled scores, the input of every metric."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from bonaface.errors import InputError
+
+Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+
+UNNAMED_ATTACK = "attack"
+MAX_ATTACK_TYPES = 500
+
+
+@dataclass(frozen=True, eq=False)
+class Categories:
+    """A column of text as indices into its sorted distinct values, which makes counting cheap."""
+
+    codes: NDArray[np.intp]
+    names: tuple[str, ...]
+
+    @classmethod
+    def of(cls, values: Sequence[str]) -> Self:
+        code = {name: index for index, name in enumerate(sorted(set(values)))}
+        return cls(np.fromiter(map(code.__getitem__, values), np.intp, len(values)), tuple(map(str, code)))
+
+    def values(self) -> list[str]:
+        return [self.names[code] for code in self.codes.tolist()]
+
+    def select(self, keep: Mask) -> Self:
+        return replace(self, codes=self.codes[keep])
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """A score and a label for each presentation. Build one with `Scores.of`.
+
+    A score of NaN is a non-response. It counts as a refusal: against a bona fide presentation, and never as
+    an accepted attack. `responses()` leaves such presentations out instead.
+    """
+
+    score: Floats
+    bona_fide: Mask
+    attack_type: Categories
+    subject: Categories | None = None
+    match_score: Floats | None = None
+
+    @classmethod
+    def of(
+        cls,
+        score: ArrayLike,
+        bona_fide: ArrayLike,
+        attack_type: Sequence[str] | None = None,
+        subject: Sequence[str] | None = None,
+        match_score: ArrayLike | None = None,
+    ) -> Self:
+        """From sequences of one length. `bona_fide` holds booleans, and a score of None is NaN."""
+        values, labels = np.asarray(score, np.float64), np.asarray(bona_fide)
+        matches = None if match_score is None else np.asarray(match_score, np.float64)
+        if labels.size and labels.dtype != bool:
+            raise InputError("bona_fide must hold True or False for each score")
+        columns = (labels, attack_type, subject, matches)
+        if values.ndim != 1 or any(column is not None and len(column) != len(values) for column in columns):
+            raise InputError("scores and their labels must be flat sequences of one length")
+        if np.isinf(values).any():
+            raise InputError("scores must be finite, or NaN for no response")
+        types = Categories.of([""] * len(values) if attack_type is None else attack_type)
+        people = None if subject is None else Categories.of(subject)
+        return cls(values, labels.astype(bool), types, people, matches)
+
+    def select(self, keep: Mask) -> Self:
+        """The presentations where `keep` is true."""
+        return type(self)(
+            self.score[keep],
+            self.bona_fide[keep],
+            self.attack_type.select(keep),
+            self.subject and self.subject.select(keep),
+            None if self.match_score is None else self.match_score[keep],
+        )
+
+    def responses(self) -> Self:
+        """The presentations that have a score."""
+        missing = np.isnan(self.score)
+        return self.select(~missing) if missing.any() else self
+
+    @property
+    def has_both_classes(self) -> bool:
+        return bool(self.bona_fide.any() and not self.bona_fide.all())
+
+    @cached_property
+    def attack_masks(self) -> dict[str, Mask]:
+        """Where each attack type is. Attacks of no stated type form the type `attack`."""
+        masks: dict[str, Mask] = {}
+        present = np.flatnonzero(np.bincount(self.attack_type.codes[~self.bona_fide]))
+        if len(present) > MAX_ATTACK_TYPES:
+            raise InputError(
+                f"there are more than {MAX_ATTACK_TYPES} attack types: is that the right column?"
+            )
+        for code in present:
+            name = self.attack_type.names[code] or UNNAMED_ATTACK
+            masks[name] = masks.get(name, False) | ((self.attack_type.codes == code) & ~self.bona_fide)
+        return masks
+
+    @cached_property
+    def sorted_bona_fide(self) -> Floats:
+        return ascending(self.score[self.bona_fide])
+
+    @cached_property
+    def sorted_attacks(self) -> Floats:
+        return ascending(self.score[~self.bona_fide])
+
+    @cached_property
+    def sorted_by_type(self) -> dict[str, Floats]:
+        return {name: ascending(self.score[mask]) for name, mask in self.attack_masks.items()}
+
+
+def ascending(values: Floats) -> Floats:
+    """Sorted, with non-responses at minus infinity, below every threshold."""
+    return np.sort(np.where(np.isnan(values), -np.inf, values))

@@ -1,0 +1,83 @@
+"""Every figure for one set of scores, as it appears in JSON."""
+
+import math
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from bonaface.errors import InputError
+from bonaface.metrics.curves import Curve
+from bonaface.metrics.intervals import confidence_intervals
+from bonaface.metrics.rates import Count, count_errors
+from bonaface.metrics.scores import Scores
+from bonaface.metrics.thresholds import allowance, threshold_at_apcer, threshold_at_bpcer
+
+OPERATING_POINTS = (0.1, 0.05, 0.01)
+
+
+def summarise(
+    scores: Scores,
+    threshold: float,
+    threshold_source: str,
+    *,
+    exclude_non_responses: bool = False,
+    level: float | None = 0.95,
+) -> dict[str, Any]:
+    """Rates as fractions, or None where there is nothing to count.
+
+    `threshold_source` says in words where the threshold came from. A non-response is a refusal unless
+    excluded. `intervals` is None without subjects or without a confidence `level`.
+    """
+    if not math.isfinite(threshold):
+        raise InputError(f"a threshold must be a finite number, not {threshold}")
+    silent = np.isnan(scores.score)
+    silent_bona_fide, silent_attacks = Count.of(silent, scores.bona_fide), Count.of(silent, ~scores.bona_fide)
+    counted = scores.responses() if exclude_non_responses else scores
+    errors = count_errors(counted, threshold)
+    people = counted.subject and int(np.count_nonzero(np.bincount(counted.subject.codes)))
+    return {
+        "threshold": float(threshold),
+        "threshold_source": threshold_source,
+        "apcer": errors.apcer,
+        "apcer_pooled": errors.apcer_pooled,
+        "apcer_by_type": errors.apcer_by_type,
+        "bpcer": errors.bpcer,
+        "acer": errors.acer,
+        "hter": errors.hter,
+        **threshold_free(counted),
+        "non_responses": "excluded" if exclude_non_responses else "refused",
+        "apnrr": silent_attacks.rate,
+        "bpnrr": silent_bona_fide.rate,
+        "counts": asdict(errors)
+        | {
+            "bona_fide_non_responses": asdict(silent_bona_fide),
+            "attack_non_responses": asdict(silent_attacks),
+        },
+        "subjects": people,
+        "confidence": level if people else None,
+        "intervals": confidence_intervals(counted, threshold, level) if level and people else None,
+    }
+
+
+def threshold_free(scores: Scores) -> dict[str, Any]:
+    """Figures that place their own threshold on the scores that they describe."""
+    if not scores.has_both_classes:
+        return dict.fromkeys(["eer", "eer_threshold", "auc"]) | {"bpcer_at_apcer": {}, "apcer_at_bpcer": {}}
+
+    def apcer_at(bpcer: float) -> float | None:
+        errors = count_errors(scores, threshold_at_bpcer(scores, bpcer))
+        within_reach = errors.bona_fide.errors <= allowance(bpcer, errors.bona_fide.total)
+        return errors.apcer if within_reach else None
+
+    curve = Curve.of(scores)
+    return {
+        "eer": curve.eer,
+        "eer_threshold": curve.eer_threshold,
+        "auc": curve.auc,
+        "bpcer_at_apcer": {
+            str(rate): count_errors(scores, threshold_at_apcer(scores, rate)).bpcer
+            for rate in OPERATING_POINTS
+        },
+        "apcer_at_bpcer": {str(rate): apcer_at(rate) for rate in OPERATING_POINTS},
+    }
