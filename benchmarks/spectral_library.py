@@ -1,0 +1,71 @@
+"""Measured spectra for the simulated multispectral captures, all on one grid of wavelengths."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy.io import loadmat
+from spectral.io import envi
+
+GRID = np.arange(380.0, 1701.0, 2.0)
+MATERIALS = ("Burlap", "Cardboard", "Cotton_", "Nylon", "Plastic", "Polyester", "Polystyrene", "Terrycloth")
+
+
+@dataclass(frozen=True)
+class Library:
+    """Reflectances on `GRID`. A display is the light of its three primaries."""
+
+    skin: np.ndarray  # (people, repeats, wavelengths)
+    inks: np.ndarray
+    paper: np.ndarray
+    toner: np.ndarray
+    displays: np.ndarray
+    materials: dict[str, np.ndarray]
+
+    def darkest(self, count: int = 4) -> np.ndarray:
+        """The people who reflect least visible light."""
+        return np.argsort(self.skin[:, :, (GRID >= 400) & (GRID <= 700)].mean(axis=(1, 2)))[:count]
+
+
+def on_grid(wavelengths, spectra, beyond=None):
+    """Resample rows. Past the last measurement they hold their value, or take that of `beyond`."""
+    order = np.argsort(wavelengths)
+    rows = np.array([np.interp(GRID, wavelengths[order], row[order]) for row in np.atleast_2d(spectra)])
+    if beyond is None:
+        return rows
+    blend = np.clip((GRID - wavelengths.max()) / 70, 0, 1)
+    return (1 - blend) * rows + blend * beyond
+
+
+def load_library(folder: Path) -> Library:
+    table = pd.read_csv(folder / "skin/M38597.csv", skiprows=7, encoding="latin-1").dropna(how="all")
+    skin = on_grid(table.iloc[:, 0].to_numpy(float), table.iloc[:, 1:401].to_numpy(float).T)
+
+    table = pd.read_csv(folder / "laser-print/spectra_averaged.csv", index_col=0)
+    laser = dict(zip(table.columns, on_grid(table.index.to_numpy(float), table.to_numpy().T), strict=True))
+    paper = laser["Printer paper (white)"]
+
+    lines = (folder / "inkjet-print/experiment1-9x6_M2.txt").read_text().splitlines()
+    rows = [line.split()[5:] for line in lines[lines.index("BEGIN_DATA") + 1 : lines.index("END_DATA")]]
+    # Neither inks nor displays were measured in the infrared: dyes are taken as clear there, displays as dark.
+    inks = on_grid(np.arange(380.0, 731.0, 10.0), np.array(rows, float), beyond=paper)
+    screens = [loadmat(path, simplify_cells=True)["d"] for path in sorted(folder.glob("displays/*.mat"))]
+    displays = np.array([on_grid(d["wave"].astype(float), d["spd"].T, beyond=0.0) for d in screens])
+
+    usgs = envi.open(folder / "materials/s06cr08b.hdr", str(folder / "materials/s06cr08b.sli"))
+    nanometres = 1000 * np.array(usgs.bands.centers)
+    materials = {
+        " ".join(name.split()[:2]): on_grid(nanometres[row > 0], row[row > 0])[0]
+        for name, row in zip(usgs.names, usgs.spectra, strict=True)
+        if name.startswith(MATERIALS)
+    }
+    paints = {f"Paint {name}": laser[name] for name in ("dark skin", "light skin", "orange", "moderate red")}
+    return Library(
+        skin.reshape(100, 4, -1)[:, :3],
+        inks,
+        paper,
+        laser["Printer paper (toner)"],
+        displays,
+        materials | paints,
+    )
