@@ -1,5 +1,6 @@
 from .presentations import Presentation as Presentation
 from .presentations import read_manifest as read_manifest
+from .score_files import convert_scores as convert_scores
 from .score_files import read_scores as read_scores
 from .score_files import write_scores as write_scores
 from .tables import Table as Table

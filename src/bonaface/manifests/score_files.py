@@ -4,12 +4,14 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from bonaface.manifests.presentations import read_attack_types
-from bonaface.manifests.tables import read_table
+from bonaface.manifests.tables import Table, read_table
 from bonaface.manifests.vocabulary import IS_BONA_FIDE, LABELS, Label
 from bonaface.manifests.writing import write_table
 from bonaface.metrics.scores import Scores
 
-ALIASES = {name: name for name in ("attack_type", "claimed_id", "match_score")} | {
+REQUIRED = ("is_bonafide", "score")
+OPTIONAL = ("claimed_id", "test_label", "attack_type", "match_score")
+ALIASES = {name: name for name in OPTIONAL} | {
     "label": "is_bonafide",
     "subject": "claimed_id",
 }
@@ -20,7 +22,10 @@ def read_scores(path: str | Path) -> Scores:
 
     A score that is NaN or blank is a non-response. A manifest's `label` and `subject` serve as well.
     """
-    table = read_table(path, ["is_bonafide", "score"], ALIASES)
+    return scores_in(read_table(path, REQUIRED, ALIASES))
+
+
+def scores_in(table: Table) -> Scores:
     if table.headings["is_bonafide"] == "label":
         labels = table.choice("is_bonafide", LABELS, "bonafide or attack")
     else:
@@ -51,3 +56,10 @@ def write_scores(
     for name, values in extra.items():
         columns[f"extra_{name}" if name in columns else name] = values
     write_table(path, list(columns), zip(*columns.values(), strict=True))
+
+
+def convert_scores(source: str | Path, target: str | Path) -> None:
+    """Write any score file that we can read as one that bob can, with its other columns."""
+    table = read_table(source, REQUIRED, ALIASES)
+    others = {name: table.text(name) for name in table.columns if name not in (*REQUIRED, *OPTIONAL)}
+    write_scores(target, scores_in(table), table.text("test_label"), others)

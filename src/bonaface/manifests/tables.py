@@ -25,7 +25,7 @@ MAX_BYTES = 400_000_000
 MAX_CELLS = 40_000_000
 HEADER_WITHIN = 30
 DELIMITERS = ",;\t|"
-THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[,.]\d{3}")
 
 
 def tidy(cell: str) -> str:
@@ -92,7 +92,7 @@ class Table:
         try:
             values = np.fromiter(map(float, cells), np.float64, len(cells))
         except ValueError:
-            self._check_commas(column)
+            self._check_marks(column)
             values = np.fromiter(map(self._number, [column] * len(cells), range(len(cells))), np.float64)
         for index in np.flatnonzero(np.isinf(values))[:1]:
             raise self.fault(index, f"{column} {cells[index][:80]!r} is not a finite number")
@@ -107,16 +107,18 @@ class Table:
                 return math.nan
             raise self.fault(index, f"{column} {cell[:80]!r} is not a plain number") from None
 
-    def _check_commas(self, column: str) -> None:
-        """A comma is a decimal mark unless it may be separating thousands."""
+    def _check_marks(self, column: str) -> None:
+        """Commas and points mark decimals, unless one of them may be separating thousands."""
         cells = self.columns[column]
-        with_comma = [cell for cell in cells if "," in cell]
-        doubtful = [cell for cell in with_comma if THOUSANDS.fullmatch(cell.strip())]
-        no_plain_case = len(doubtful) == len(with_comma) and self.delimiter != ";"
-        if doubtful and (no_plain_case or any("." in cell for cell in cells)):
+        commas, points = ([cell.strip() for cell in cells if mark in cell] for mark in ",.")
+        if commas and points:
+            doubtful = list(filter(THOUSANDS.fullmatch, commas + points))
+        else:
+            doubtful = commas if self.delimiter != ";" and all(map(THOUSANDS.fullmatch, commas)) else []
+        if doubtful:
             raise self.fault(
-                cells.index(doubtful[0]),
-                f"the comma in {column} {doubtful[0]!r} may mark decimals or thousands: use a decimal point",
+                [cell.strip() for cell in cells].index(doubtful[0]),
+                f"the mark in {column} {doubtful[0]!r} may be for decimals or thousands: use only points",
             )
 
 

@@ -5,6 +5,7 @@ import io
 import re
 import secrets
 from collections.abc import Iterable, Sequence
+from numbers import Real
 from pathlib import Path
 
 # Where lists are separated by semicolons or tabs, a spreadsheet starts a new cell after each of those too.
@@ -39,7 +40,7 @@ def write_table(path: str | Path, header: Sequence[str], rows: Iterable[Sequence
     """Write a CSV file that `read_table` reads back. Pass numbers as numbers; None is an empty cell."""
 
     def guarded(row: Sequence[object]) -> list[object]:
-        return [cell if cell is None or isinstance(cell, int | float) else guard(str(cell)) for cell in row]
+        return [cell if cell is None or isinstance(cell, Real) else guard(str(cell)) for cell in row]
 
     buffer = io.StringIO()
     writer = csv.writer(buffer)

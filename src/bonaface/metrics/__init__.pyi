@@ -1,6 +1,7 @@
 from .curves import Curve as Curve
 from .intervals import confidence_intervals as confidence_intervals
 from .intervals import rate_interval as rate_interval
+from .matcher import threshold_at_fnmr as threshold_at_fnmr
 from .matcher import vulnerability as vulnerability
 from .rates import Count as Count
 from .rates import Errors as Errors

@@ -41,7 +41,7 @@ def threshold_at_apcer(scores: Scores, apcer: float, pooled: bool = False) -> fl
 
 
 def threshold_at_bpcer(scores: Scores, bpcer: float) -> float:
-    """The highest bona fide score that holds BPCER to `bpcer`; the lowest if non-responses alone exceed it."""
+    """The highest bona fide score that holds BPCER to `bpcer`, or the lowest if none does."""
     bona_fide = scores.sorted_bona_fide
     if not len(bona_fide):
         raise InputError("a threshold for a BPCER needs scores of bona fide presentations")

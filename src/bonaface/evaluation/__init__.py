@@ -1,0 +1,1 @@
+"""Dataset readers, protocols, batch runs and reports."""

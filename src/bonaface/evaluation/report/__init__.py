@@ -1,0 +1,5 @@
+"""What an experiment leaves behind: score files, metrics.json and an HTML report."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

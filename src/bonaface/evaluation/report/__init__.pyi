@@ -1,0 +1,3 @@
+from .files import write_report as write_report
+from .page import ExtraFigure as ExtraFigure
+from .page import ExtraTable as ExtraTable

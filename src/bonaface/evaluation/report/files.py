@@ -1,0 +1,78 @@
+"""Write an experiment's folder."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from bonaface.evaluation.breakdown import group_columns, measure_trials
+from bonaface.evaluation.report.page import ExtraFigure, ExtraTable, Thumbnail, render_page
+from bonaface.evaluation.trials import Trial, as_scores, common_threshold
+from bonaface.manifests import write_atomically, write_scores
+
+
+def write_report(
+    folder: str | Path,
+    trials: Sequence[Trial],
+    *,
+    title: str,
+    threshold_source: str,
+    dev_trials: Sequence[Trial] = (),
+    facts: Mapping[str, str] = {},
+    tables: Sequence[ExtraTable] = (),
+    figures: Sequence[ExtraFigure] = (),
+    thumbnail: Thumbnail | None = None,
+) -> dict[str, Any]:
+    """Write scores-eval.csv, scores-dev.csv if there are `dev_trials`, metrics.json and report.html.
+
+    Parameters
+    ----------
+    threshold_source : where the trials' thresholds came from, in words that follow "Threshold:".
+    facts : what a reader needs to repeat the experiment, such as the dataset, the protocol and its rule.
+    tables, figures : shown after the standard ones. Tables also go into metrics.json.
+    thumbnail : gives a uint8 RGB image, or None, for each of the worst cases. Without it no face is shown.
+
+    Returns
+    -------
+    What metrics.json holds.
+    """
+    # Both files must be on one scale, or a threshold chosen on one would mean nothing on the other.
+    threshold = common_threshold([*dev_trials, *trials])
+    margins = threshold is None
+    parts = {"scores-dev.csv": dev_trials} if dev_trials else {}
+    parts["scores-eval.csv"] = trials
+    summary = measure_trials(trials, threshold_source, margins=margins) | {
+        "title": title,
+        "facts": dict(facts),
+        "tables": [asdict(table) for table in tables],
+        "score_files": list(parts),
+        "version": version("bonaface"),
+    }
+    if dev_trials:
+        summary["dev"] = measure_trials(dev_trials, threshold_source, margins=margins)
+    text = json.dumps(summary, indent=2, allow_nan=False) + "\n"
+    page = render_page(summary, trials, figures, thumbnail)
+
+    folder = Path(folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, part in parts.items():
+        write_scores(folder / name, as_scores(part, threshold), [trial.name for trial in part], details(part))
+    write_atomically(folder / "metrics.json", text)
+    write_atomically(folder / "report.html", page)
+    return summary
+
+
+def details(trials: Sequence[Trial]) -> dict[str, Sequence[object]]:
+    columns: dict[str, Sequence[object]] = {
+        "verdict": [trial.verdict for trial in trials],
+        "reasons": [" ".join(trial.reasons) for trial in trials],
+        "raw_score": [None if trial.score is None else float(trial.score) for trial in trials],
+        "threshold": [None if trial.threshold is None else float(trial.threshold) for trial in trials],
+        "fold": [trial.fold for trial in trials],
+    }
+    for column in group_columns(trials):
+        name = f"group_{column}" if column in (*columns, "match_score") else column
+        columns[name] = [trial.groups.get(column, "") for trial in trials]
+    return columns

@@ -1,0 +1,154 @@
+"""Judged probes, and how they become scores that reproduce the verdicts."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+from bonaface.errors import InputError
+from bonaface.evaluation.protocols import natural
+from bonaface.manifests import Presentation
+from bonaface.metrics import Curve, Scores
+from bonaface.results import Reason, Result, Verdict
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trial:
+    """One probe, judged once. Whatever could not be judged is a `retry`, and needs no score or threshold."""
+
+    name: str
+    subject: str
+    bona_fide: bool
+    verdict: Verdict
+    score: float | None = None
+    threshold: float | None = None
+    attack_type: str = ""
+    reasons: tuple[str, ...] = ()
+    fold: str = ""
+    groups: Mapping[str, str] = field(default_factory=dict, hash=False)
+
+    def __post_init__(self) -> None:
+        if self.verdict == Verdict.RETRY:
+            return
+        if self.score is None or self.threshold is None or not math.isfinite(self.score - self.threshold):
+            raise InputError(f"{self.name}: the verdict {self.verdict} needs a score and a threshold")
+        if self.verdict == Verdict.LIVE and self.score < self.threshold:
+            raise InputError(f"{self.name} is live with a score below its threshold")
+
+    @classmethod
+    def of(cls, probe: Presentation, outcome: Result | str, fold: str = "", name: str | None = None) -> Self:
+        """From the product's result, or from the reason that there is none, such as "unreadable"."""
+        unjudged = cls(
+            name=name or probe.path.as_posix(),
+            subject=probe.subject,
+            bona_fide=probe.bona_fide,
+            verdict=Verdict.RETRY,
+            attack_type=probe.attack_type,
+            fold=fold,
+            groups={"session": probe.session, **probe.groups} if probe.session else probe.groups,
+        )
+        if isinstance(outcome, str):
+            return replace(unjudged, reasons=(outcome,))
+        reasons = tuple(map(str, outcome.reasons))
+        return replace(
+            unjudged,
+            verdict=outcome.verdict,
+            score=outcome.score,
+            threshold=outcome.threshold,
+            reasons=reasons,
+        )
+
+    @property
+    def wrong(self) -> bool:
+        return self.bona_fide != (self.verdict == Verdict.LIVE)
+
+    @property
+    def margin(self) -> float:
+        """How far above its threshold the score is; NaN for a retry."""
+        if self.verdict == Verdict.RETRY or self.score is None or self.threshold is None:
+            return math.nan
+        return self.score - self.threshold
+
+    @property
+    def vetoed(self) -> bool:
+        """Called an attack by some other check, although its score would pass."""
+        return self.verdict == Verdict.ATTACK and self.margin >= 0
+
+
+def common_threshold(trials: Iterable[Trial]) -> float | None:
+    """The one threshold of all judged trials, or None if they differ."""
+    thresholds = {trial.threshold for trial in trials if trial.verdict != Verdict.RETRY}
+    return thresholds.pop() if len(thresholds) == 1 else None
+
+
+def as_scores(trials: Sequence[Trial], threshold: float | None) -> Scores:
+    """Scores that give the trials' verdicts at `threshold`, which must be their `common_threshold`.
+
+    With None they are margins, which give the verdicts at 0. A retry is NaN, and a vetoed trial lies just
+    below the threshold.
+    """
+
+    def value(trial: Trial) -> float | None:
+        if trial.vetoed:
+            return (threshold or 0.0) - 1e-9 * max(abs(threshold or 0.0), 1)
+        return trial.margin if threshold is None or trial.verdict == Verdict.RETRY else trial.score
+
+    return labelled(trials, [value(trial) for trial in trials])
+
+
+def raw_scores(trials: Sequence[Trial]) -> Scores:
+    """The detector's own scores, to choose a new threshold on. A retry or a veto is NaN: none undoes it."""
+    fixed = [trial.verdict == Verdict.RETRY or trial.vetoed for trial in trials]
+    return labelled(
+        trials, [None if skip else trial.score for trial, skip in zip(trials, fixed, strict=True)]
+    )
+
+
+def labelled(trials: Sequence[Trial], values: Sequence[float | None]) -> Scores:
+    return Scores.of(
+        [math.nan if value is None else value for value in values],
+        [trial.bona_fide for trial in trials],
+        [trial.attack_type for trial in trials],
+        [trial.subject for trial in trials],
+    )
+
+
+def at_threshold(trials: Iterable[Trial], threshold: float) -> list[Trial]:
+    """The trials judged again at another threshold. A retry stays a retry, and a veto an attack."""
+
+    def judge(trial: Trial) -> Trial:
+        if trial.verdict == Verdict.RETRY or trial.score is None or trial.vetoed:
+            return replace(trial, threshold=threshold)
+        if trial.score >= threshold:
+            return replace(trial, threshold=threshold, verdict=Verdict.LIVE, reasons=())
+        return replace(trial, threshold=threshold, verdict=Verdict.ATTACK, reasons=(str(Reason.LOW_SCORE),))
+
+    return [judge(trial) for trial in trials]
+
+
+def grouped(trials: Iterable[Trial], key: Callable[[Trial], str]) -> dict[str, list[Trial]]:
+    groups = defaultdict(list)
+    for trial in trials:
+        groups[key(trial)].append(trial)
+    return {name: groups[name] for name in sorted(groups, key=natural)}
+
+
+def curves_by_fold(trials: Sequence[Trial]) -> list[Curve]:
+    """One person's curve in each fold that has both their bona fide presentations and attacks."""
+    scores = [raw_scores(fold) for fold in grouped(trials, lambda trial: trial.fold).values()]
+    return [Curve.of(fold) for fold in scores if fold.has_both_classes]
+
+
+def at_each_persons_eer(trials: Sequence[Trial]) -> list[Trial]:
+    """Judged at each person's EER in each fold, as the kernel Fisher null-space paper does.
+
+    The thresholds come from the trials themselves, so the rates are not ones that a deployment would see.
+    People who lack either class in a fold are left out of it.
+    """
+    judged = []
+    for person in grouped(trials, lambda trial: trial.subject).values():
+        for fold in grouped(person, lambda trial: trial.fold).values():
+            for curve in curves_by_fold(fold):
+                judged += at_threshold(fold, curve.eer_threshold)
+    return judged

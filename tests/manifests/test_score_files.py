@@ -1,0 +1,40 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bonaface.errors import InputError
+from bonaface.manifests import convert_scores, read_scores, write_scores
+from bonaface.metrics import Scores
+
+
+@given(st.lists(st.tuples(st.floats(allow_infinity=False), st.booleans()), min_size=1))
+def test_scores_come_back_exactly(tmp_path_factory, rows):
+    values, labels = zip(*rows, strict=True)
+    types = ["" if label else "=print" for label in labels]
+    path = tmp_path_factory.mktemp("scores") / "scores.csv"
+    write_scores(path, Scores.of(values, labels, types, ["-007"] * len(rows), values), ["clip"] * len(rows))
+    read = read_scores(path)
+    np.testing.assert_array_equal([read.score, read.match_score], [values, values])
+    assert (tuple(read.bona_fide), read.attack_type.values()) == (labels, types)
+    assert read.subject.names == ("-007",)
+
+
+def test_a_spreadsheets_file_converts_to_bobs(tmp_path):
+    (tmp_path / "in.csv").write_text(
+        "Subject;Is Bonafide;Attack type;Score;Room\n01;WAHR;;0,5;a\n01;FALSCH;Print;;b\n"
+    )
+    convert_scores(tmp_path / "in.csv", tmp_path / "out.csv")
+    assert (tmp_path / "out.csv").read_text().splitlines() == [
+        "claimed_id,test_label,is_bonafide,attack_type,score,room",
+        "01,,True,,0.5,a",
+        "01,,False,print,nan,b",
+    ]
+
+
+def test_one_means_bona_fide_only_under_a_heading_that_says_so(tmp_path):
+    (tmp_path / "s.csv").write_text("is_bonafide,score\n1,0.5\n0,0.1\n")
+    assert read_scores(tmp_path / "s.csv").bona_fide.tolist() == [True, False]
+    (tmp_path / "s.csv").write_text("label,score\n1,0.5\n")
+    with pytest.raises(InputError, match="row 2: label '1' should be bonafide or attack"):
+        read_scores(tmp_path / "s.csv")
