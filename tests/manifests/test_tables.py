@@ -64,7 +64,7 @@ def test_a_table_reads_alike_however_it_was_saved(read, content):
         ("name,score\na,inf\n", "row 2: score 'inf' is not a finite number"),
         ('name,score\na,"1,234"\nb,567\n', "row 2: .* decimals or thousands"),
         ("name;score\na;1.234,5\n", "row 2: .* not a plain number"),
-        ("name;score\na;0,5\nb;1.234\n", "row 3: .* decimals or thousands"),
+        ("name;score\na;0,5\nb;1.234\n", "row 2: .* decimals or thousands"),
         (CLEAN.encode("cp1252"), "row 3 is not UTF-8"),
         (CLEAN.encode("utf-16"), "not UTF-8"),
         (CLEAN.replace("ë", "e").encode("utf-16-le"), "not UTF-8"),
@@ -125,3 +125,11 @@ def test_a_failed_write_leaves_nothing_behind(tmp_path):
     with pytest.raises(OSError):
         write_table(tmp_path / "taken", ["name"], [["a"]])
     assert [path.name for path in tmp_path.iterdir()] == ["taken"]
+
+
+def test_a_long_table_keeps_its_order_and_row_numbers(read):
+    table = read(
+        "name,score\n" + "".join(f"{row % 3},{row}\n" if row % 7 else "\n" for row in range(2, 5000))
+    )
+    assert table.numbers("score").tolist() == table.rows == [row for row in range(2, 5000) if row % 7]
+    assert table.text("name") == [str(row % 3) for row in table.rows]

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 from pathlib import Path
 
 from bonaface.manifests.tables import Table, read_table
@@ -58,7 +59,7 @@ def read_manifest(path: str | Path, require: Collection[str] = ("subject", "labe
     paths = table.parse("path", lambda cell: locate(cell, folder))
     labels = table.choice("label", {"": None, **LABELS}, "bonafide or attack")
     splits = table.choice("split", {"": None, **SPLITS}, "enrol, train, dev or test")
-    attack_types = read_attack_types(table, labels)
+    attack_types = read_attack_types(table, [label is Label.BONA_FIDE for label in labels])
     subjects, sessions = read_names(table, "subject"), read_names(table, "session")
     groups = {name: read_group(table, name) for name in table.columns if name not in COLUMNS}
     return [
@@ -87,13 +88,12 @@ def locate(cell: str, folder: Path) -> Path:
     return path
 
 
-def read_attack_types(table: Table, labels: Sequence[Label | None]) -> list[str]:
+def read_attack_types(table: Table, bona_fide: Sequence[bool]) -> list[str]:
     """The attack_type column, which must not contradict the labels."""
     names = table.parse("attack_type", attack_name)
-    for label, name in dict.fromkeys(zip(labels, names, strict=True)):
-        if name and label is Label.BONA_FIDE:
-            index = list(zip(labels, names, strict=True)).index((label, name))
-            raise table.fault(index, f"it is bona fide, yet has the attack type {name!r}")
+    if any(compress(names, bona_fide)):
+        index = next(index for index, name in enumerate(names) if name and bona_fide[index])
+        raise table.fault(index, f"it is bona fide, yet has the attack type {names[index]!r}")
     return names
 
 

@@ -27,14 +27,15 @@ def read_scores(path: str | Path) -> Scores:
 
 def scores_in(table: Table) -> Scores:
     if table.headings["is_bonafide"] == "label":
-        labels = table.choice("is_bonafide", LABELS, "bonafide or attack")
+        words, expected = LABELS, "bonafide or attack"
     else:
-        labels = table.choice("is_bonafide", IS_BONA_FIDE, "True or False")
-    bona_fide = Label.BONA_FIDE
+        words, expected = IS_BONA_FIDE, "True or False"
+    truth = {word: label is Label.BONA_FIDE for word, label in words.items()}
+    bona_fide = table.choice("is_bonafide", truth, expected)
     return Scores.of(
         table.numbers("score"),
-        [label is bona_fide for label in labels],
-        attack_type=read_attack_types(table, labels),
+        bona_fide,
+        attack_type=read_attack_types(table, bona_fide),
         subject=table.text("claimed_id") if "claimed_id" in table.columns else None,
         match_score=table.numbers("match_score") if "match_score" in table.columns else None,
     )

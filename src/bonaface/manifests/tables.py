@@ -4,9 +4,11 @@ import csv
 import io
 import math
 import re
+import sys
 import unicodedata
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import TypeVar
@@ -24,6 +26,7 @@ MAX_ROWS = 3_000_000
 MAX_BYTES = 400_000_000
 MAX_CELLS = 40_000_000
 HEADER_WITHIN = 30
+BATCH_ROWS = 2000
 DELIMITERS = ",;\t|"
 THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[,.]\d{3}")
 
@@ -63,14 +66,16 @@ class Table:
         if column not in self.columns:
             return [convert("")] * len(self.rows)
         cells = self.columns[column]
-        values = {}
-        for cell in dict.fromkeys(cells):
+
+        @cache
+        def value(cell: str) -> Value:
             try:
-                values[cell] = convert(tidy(cell))
+                return convert(tidy(cell))
             except ValueError as error:
                 cause = f"{self.headings[column]} {tidy(cell)[:80]!r} {error}"
                 raise self.fault(cells.index(cell), cause) from None
-        return list(map(values.__getitem__, cells))
+
+        return list(map(value, cells))
 
     def text(self, column: str) -> list[str]:
         """A column as text, so that 0001 stays 0001."""
@@ -112,13 +117,14 @@ class Table:
         cells = self.columns[column]
         commas, points = ([cell.strip() for cell in cells if mark in cell] for mark in ",.")
         if commas and points:
-            doubtful = list(filter(THOUSANDS.fullmatch, commas + points))
+            doubtful = any(map(THOUSANDS.fullmatch, commas + points))
         else:
-            doubtful = commas if self.delimiter != ";" and all(map(THOUSANDS.fullmatch, commas)) else []
-        if doubtful:
+            doubtful = self.delimiter != ";" and all(map(THOUSANDS.fullmatch, commas))
+        if commas and doubtful:
             raise self.fault(
-                [cell.strip() for cell in cells].index(doubtful[0]),
-                f"the mark in {column} {doubtful[0]!r} may be for decimals or thousands: use only points",
+                [cell.strip() for cell in cells].index(commas[0]),
+                f"{column} {commas[0][:80]!r} has a comma, in a column whose marks may be for decimals or "
+                "thousands: write plain numbers with a decimal point",
             )
 
 
@@ -136,31 +142,55 @@ def read_table(path: str | Path, required: Collection[str], aliases: Mapping[str
     for name in names:
         if name and names.count(name) > 1:
             raise InputError(f"{path}, row {header_row}: there are two columns named {name!r}")
-    width, shortest = len(names), max(map(names.index, required)) + 1
+    width = len(names)
     if count_lines(text) * width > MAX_CELLS:
         raise LimitError(f"{path} has more than {MAX_CELLS:,} cells: remove the columns that are not needed")
 
-    cells: list[str] = []
+    columns: list[list[str]] = [[] for _ in names]
     rows: list[int] = []
-    number, landmark = header_row, header[shortest - 1]
+    body = islice(records(text, delimiter), header_row, None)
+    shortest = max(map(names.index, required)) + 1
+    for numbers, cells in batches(path, body, header, header_row, shortest):
+        rows += numbers
+        for index, column in enumerate(columns):
+            column += shared(cells[index::width])
+    if not rows:
+        raise InputError(f"{path} has no rows below its header")
+    named = {name: column for name, column in zip(names, columns, strict=True) if name}
+    return Table(path, named, dict(zip(names, map(column_name, header), strict=True)), rows, delimiter)
+
+
+def batches(
+    path: Path, body: Iterator[list[str]], header: list[str], header_row: int, shortest: int
+) -> Iterator[tuple[list[int], list[str]]]:
+    """The numbers of the data rows below the header, and their cells end to end, a batch at a time."""
+    number, width, landmark = header_row, len(header), header[shortest - 1]
+    numbers: list[int] = []
+    cells: list[str] = []
     try:
-        for number, row in enumerate(islice(records(text, delimiter), header_row, None), header_row + 1):
+        for number, row in enumerate(body, header_row + 1):
             if len(row) != width or not row[0].strip():
                 if not "".join(row).strip():
                     continue
                 if len(row) < shortest or "".join(row[width:]).strip():
-                    advice = f"quote any cell that holds {delimiter!r}" if len(row) > width else "complete it"
+                    advice = "quote any cell that holds the separator" if len(row) > width else "complete it"
                     raise InputError(f"{path}, row {number} has {len(row)} cells of {width}: {advice}")
                 row = (row + [""] * width)[:width]
             if row[shortest - 1] != landmark or list(map(tidy, row)) != list(map(tidy, header)):
                 cells += row
-                rows.append(number)
+                numbers.append(number)
+            if not number % BATCH_ROWS:
+                yield numbers, cells
+                numbers, cells = [], []
     except csv.Error as error:
         raise InputError(f"{path}, row {number + 1}: check its quotation marks ({error})") from None
-    if not rows:
-        raise InputError(f"{path} has no rows below its header")
-    columns = {name: cells[index::width] for index, name in enumerate(names) if name}
-    return Table(path, columns, dict(zip(names, map(column_name, header), strict=True)), rows, delimiter)
+    yield numbers, cells
+
+
+def shared(cells: list[str]) -> Iterable[str]:
+    """Keep one copy of each label or name, to save memory. For scores and paths it would only cost time."""
+    repetitive = len(set(cells[:256])) < 240
+    return map(sys.intern, cells) if repetitive else cells
 
 
 def read_text(path: Path) -> str:
