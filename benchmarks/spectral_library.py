@@ -48,7 +48,7 @@ def load_library(folder: Path) -> Library:
 
     lines = (folder / "inkjet-print/experiment1-9x6_M2.txt").read_text().splitlines()
     rows = [line.split()[5:] for line in lines[lines.index("BEGIN_DATA") + 1 : lines.index("END_DATA")]]
-    # Neither inks nor displays were measured in the infrared: dyes are taken as clear there, displays as dark.
+    # Neither was measured in the infrared: dyes are taken as clear there, and displays as dark.
     inks = on_grid(np.arange(380.0, 731.0, 10.0), np.array(rows, float), beyond=paper)
     screens = [loadmat(path, simplify_cells=True)["d"] for path in sorted(folder.glob("displays/*.mat"))]
     displays = np.array([on_grid(d["wave"].astype(float), d["spd"].T, beyond=0.0) for d in screens])

@@ -1,6 +1,6 @@
 """Two simulated multispectral cameras, built differently so that a default cannot suit one by accident.
 
-`Portrait` gives whole frames, shaded by the astronaut portrait of scikit-image, in which the face must be found.
+`Portrait` gives whole frames, shaded by scikit-image's astronaut, in which the face must be found.
 `Drawing` gives cropped, drawn faces under a lamp whose colour drifts, with highlights and patchy skin.
 """
 
@@ -142,7 +142,7 @@ class Portrait(Camera):
 
 @dataclass(frozen=True)
 class Drawing(Camera):
-    """A 12-bit snapshot camera with shot noise. `tilt` is the deviation of the lamp's slope across the bands."""
+    """A 12-bit snapshot camera with shot noise. `tilt` is the deviation of the lamp's slope."""
 
     tilt: float = 0.1
     side: int = 96

@@ -1,0 +1,5 @@
+"""Presentation attack detection from the spectral signature of a face, for multispectral cameras."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

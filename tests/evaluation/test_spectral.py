@@ -1,0 +1,39 @@
+import csv
+
+import pytest
+
+from bonaface.errors import InputError
+from bonaface.evaluation.spectral import evaluate_spectral
+from bonaface.manifests import read_scores
+from tests.spectral.synthetic import CROPPED, write_set
+
+
+@pytest.fixture(scope="module")
+def manifest(tmp_path_factory):
+    return write_set(tmp_path_factory.mktemp("captures"))
+
+
+def test_every_pair_is_tested_on_people_kept_apart(manifest, tmp_path):
+    summary = evaluate_spectral(manifest, tmp_path, CROPPED, methods=["one-class", "svm-normalised"])
+
+    people = [set(summary["facts"][f"People, {split}"].split(", ")) for split in ("dev", "train", "test")]
+    assert [len(part) for part in people] == [2, 4, 4]
+    assert len(set.union(*people)) == 10
+    assert set(read_scores(tmp_path / "scores-eval.csv").subject.names) == people[2]
+
+    with (tmp_path / "table-1.csv").open() as file:
+        eers = {tuple(row[:3]): float(row[3]) for row in list(csv.reader(file))[1:]}
+    prints = ("inkjet", "laser")
+    assert set(eers) == {("one-class", "(none)", tested) for tested in prints} | {
+        ("svm-normalised", trained, tested) for trained in prints for tested in prints
+    }
+    assert eers["one-class", "(none)", "inkjet"] == eers["svm-normalised", "laser", "laser"] == 0
+    assert (summary["apcer"], summary["bpcer"]) == (0, 0)
+    assert "Mean signatures" in (tmp_path / "report.html").read_text()
+
+
+def test_a_person_in_two_stated_splits_is_refused(tmp_path):
+    (tmp_path / "m.csv").write_text("path,subject,label,split\na,p1,bonafide,train\nb,p1,attack,test\n")
+    with pytest.raises(InputError, match="p1 is in two splits"):
+        evaluate_spectral(tmp_path / "m.csv", tmp_path / "out", methods=["svm"])
+    assert not (tmp_path / "out").exists()
