@@ -93,10 +93,16 @@ def load_detector(name: str) -> Detector:
     return Detector(name)
 
 
+def fallback() -> str:
+    """The name of the best detector that needs no download."""
+    return "yuface" if importlib.util.find_spec("yuface") else "haar"
+
+
+@cache
 def best_available() -> str:
     """The name of the best detector that this machine can have. It may download YuNet."""
     try:
         files.fetch(YUNET)
     except (ModelError, OSError):
-        return "yuface" if importlib.util.find_spec("yuface") else "haar"
+        return fallback()
     return "yunet"

@@ -72,8 +72,16 @@ def region_transform(face: Face, centre_y: float, width: float, height: float, s
     return face.pose @ np.array(to_template)
 
 
-def crop(pixels: np.ndarray, transform: np.ndarray, size: int) -> np.ndarray:
-    """Resample a region without aliasing. Beyond the frame, its edge pixels are repeated."""
+def region_outline(face: Face, centre_y: float, width: float, height: float) -> np.ndarray:
+    """The four corners of a region, in pixels of the frame."""
+    corners = np.array([[-0.5, -0.5, 1], [0.5, -0.5, 1], [0.5, 0.5, 1], [-0.5, 0.5, 1]])
+    return corners @ region_transform(face, centre_y, width, height, size=1).T
+
+
+def crop(
+    pixels: np.ndarray, transform: np.ndarray, size: int, border: int = cv2.BORDER_REPLICATE
+) -> np.ndarray:
+    """Resample a region without aliasing. By default, the frame's edge pixels are repeated beyond it."""
     over = int(np.clip(np.ceil(np.linalg.norm(transform[:, :2], axis=0).max() - 0.25), 1, 4))
     shift = (1 / over - 1) / 2
     fine = cv2.warpAffine(
@@ -81,6 +89,6 @@ def crop(pixels: np.ndarray, transform: np.ndarray, size: int) -> np.ndarray:
         transform @ np.array([[1 / over, 0, shift], [0, 1 / over, shift], [0, 0, 1]]),
         (size * over, size * over),
         flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
-        borderMode=cv2.BORDER_REPLICATE,
+        borderMode=border,
     )
     return cv2.resize(fine, (size, size), interpolation=cv2.INTER_AREA)

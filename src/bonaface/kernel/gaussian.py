@@ -83,9 +83,9 @@ class Expansion:
         return squared_norms(self.support, self.kernel.widths)
 
     def shares(self, samples: np.ndarray) -> np.ndarray:
-        """What each view adds to each score. Shape (n_samples, n_views)."""
+        """What each view adds to each score. Shape (n_samples, n_views), then any further axis of alpha."""
         kernels = self.kernel.per_view(samples, self.support, self._support_norms)
-        return (kernels @ self.alpha).T * self.kernel.weights
+        return (self.kernel.weights[:, None, None] * kernels @ self.alpha).swapaxes(0, 1)
 
     def __call__(self, samples: np.ndarray) -> np.ndarray:
         """Shape (n_samples,)."""

@@ -3,7 +3,7 @@
 import io
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,7 +26,7 @@ class Presentation:
 
     name: str
     length: int
-    read: Callable[[Sequence[int]], Iterator[Frame]]
+    read: Callable[[Iterable[int]], Iterator[Frame]]
     cheapest_near: Callable[[int, int], int] = lambda index, reach: index
 
     def spread(self, count: int) -> list[int]:

@@ -1,7 +1,7 @@
 """Videos to upright frames, decoding as few as will do."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import BinaryIO
 
@@ -38,7 +38,7 @@ class Video:
         key = min(self._keys[max(after - 1, 0) : after + 1], key=lambda key: abs(key - index))
         return key if abs(key - index) <= reach else index
 
-    def read(self, indices: Sequence[int]) -> Iterator[Frame]:
+    def read(self, indices: Iterable[int]) -> Iterator[Frame]:
         """Decode the frames of these numbers, which must ascend."""
         with self._open() as container:
             stream = container.streams.video[0]

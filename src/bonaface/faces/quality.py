@@ -1,0 +1,64 @@
+"""Whether a frame can be judged, and if not, what the person should change."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from bonaface.faces.geometry import Face, crop, region_outline, region_transform
+from bonaface.results import Reason
+
+RIVAL_SIZE = 0.6  # of the largest face; a smaller one is a bystander
+MIN_EYE_DISTANCE = 16  # pixels
+# Dark skin in a lit room is not darkness. A face is too dark when it is dim and so is the whole frame, or
+# when it is a silhouette. Both are levels, out of 255, that the brightest 2% of pixels reach.
+DIM, SILHOUETTE = 30, 14
+MAX_BURNT = 0.55  # share of the face with every channel clipped
+MIN_SHARPNESS = 0.16  # fine detail over coarse detail, so that exposure and skin tone cancel out
+SURROUNDINGS = (0.5, 6.5, 6.5)
+
+
+def _highlights(pixels: np.ndarray) -> float:
+    step = max(max(pixels.shape) // 64, 1)
+    values = pixels[::step, ::step].max(axis=2).ravel()
+    return float(np.sort(values)[int(0.98 * len(values))])
+
+
+def _burnt(pixels: np.ndarray) -> float:
+    return float(cv2.inRange(pixels, np.full(3, 250), np.full(3, 255)).mean() / 255)
+
+
+def _sharpness(pixels: np.ndarray) -> float:
+    grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY).astype(np.float32)
+    fine, coarse = ((grey - cv2.GaussianBlur(grey, (0, 0), sigma)).std() for sigma in (1, 4))
+    return float(fine / max(coarse, 1e-3))
+
+
+def visible_context(pixels: np.ndarray, face: Face) -> float:
+    """The share of the face's surroundings that is inside the frame."""
+    height, width = pixels.shape[:2]
+    region = region_outline(face, *SURROUNDINGS).astype(np.float32)
+    frame = np.array([[0, 0], [width, 0], [width, height], [0, height]], np.float32)
+    return cv2.intersectConvexConvex(region, frame)[0] / cv2.contourArea(region)
+
+
+def find_fault(pixels: np.ndarray, faces: Sequence[Face], min_context: float) -> Reason | None:
+    """Why the first and largest of `faces` cannot be judged, or None if it can."""
+    if not faces:
+        if _highlights(pixels) < DIM:
+            return Reason.TOO_DARK
+        return Reason.GLARE if _burnt(pixels) > 0.8 else Reason.NO_FACE
+    face = faces[0]
+    if any(other.size >= RIVAL_SIZE * face.size for other in faces[1:]):
+        return Reason.SEVERAL_FACES
+    if face.eye_distance < MIN_EYE_DISTANCE:
+        return Reason.TOO_SMALL
+    skin = crop(pixels, region_transform(face, 0.45, 1.8, 2.0, size=48), 48)
+    highlights = _highlights(skin)
+    if highlights < SILHOUETTE or (highlights < DIM and _highlights(pixels) < 2 * DIM):
+        return Reason.TOO_DARK
+    if _burnt(skin) > MAX_BURNT:
+        return Reason.GLARE
+    if visible_context(pixels, face) < min_context:
+        return Reason.TOO_LITTLE_CONTEXT
+    return Reason.BLUR if _sharpness(skin) < MIN_SHARPNESS else None

@@ -1,0 +1,59 @@
+"""Recipe files, in TOML."""
+
+import os
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from bonaface.errors import InputError
+from bonaface.recipes.presets import REGIONS, preset
+from bonaface.recipes.recipe import Recipe
+
+MAX_BYTES = 1_000_000
+
+
+def read_recipe(path: str | os.PathLike[str]) -> Recipe:
+    """Read a recipe. Its `preset` key names one to start from, and its model files lie relative to it."""
+    path = Path(path)
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise ValueError("a recipe is a short TOML file, and this is over the limit of 1 MB")
+        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        start = preset(str(table.pop("preset"))).model_dump() if "preset" in table else {}
+        merged = start | {"name": path.stem} | _expand(table, path.parent)
+        if isinstance(model := table.get("model"), dict) and "kind" not in model:
+            merged["model"] = start.get("model", {"kind": "contrast"}) | model
+        return Recipe.model_validate(merged)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise InputError(f"{path}: {'.'.join(map(str, first['loc'])) or 'recipe'}: {first['msg']}") from error
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from error
+    except (OSError, ValueError) as error:
+        raise InputError(f"{path}: {getattr(error, 'strerror', error)}") from error
+
+
+def _expand(value: Any, folder: Path, key: str = "") -> Any:
+    """Spell out named regions and relative paths."""
+    if isinstance(value, dict):
+        return {name: _expand(item, folder, name) for name, item in value.items()}
+    if isinstance(value, list):
+        return [_expand(item, folder) for item in value]
+    if key == "file" and isinstance(value, str):
+        return str((folder / Path(value.replace("\\", "/")).expanduser()).resolve())
+    if key == "region" and isinstance(value, str):
+        if value not in REGIONS:
+            raise ValueError(f"there is no region {value!r}; choose from {', '.join(REGIONS)}")
+        return REGIONS[value]
+    return value
+
+
+def choose_recipe(preset_name: str | None, recipe: Recipe | str | os.PathLike[str] | None) -> Recipe | None:
+    """The recipe that a caller asked for by preset, by file or as an object; None if they did not ask."""
+    if preset_name is not None and recipe is not None:
+        raise InputError("give a preset or a recipe, not both")
+    if preset_name is not None:
+        return preset(preset_name)
+    return recipe if recipe is None or isinstance(recipe, Recipe) else read_recipe(recipe)
