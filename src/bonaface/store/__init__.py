@@ -1,0 +1,1 @@
+"""Subjects and their models in SQL. It holds features and coefficients, never images or pickles."""

@@ -1,0 +1,60 @@
+"""The schema. A change here needs a migration, and a new `REVISION`."""
+
+import sqlalchemy as sa
+
+REVISION = "1"
+VERSION_TABLE = "bonaface_version"
+
+metadata = sa.MetaData()
+
+# One row. A version is a random token that changes with what it stands for, so that caches can trust it.
+site = sa.Table(
+    "site",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True),
+    sa.Column("recipe", sa.Text),
+    sa.Column("threshold", sa.Double),
+    sa.Column("cohort_version", sa.String(32)),
+)
+
+# One row, apart from `site` so that taking the write lock does not rewrite megabytes.
+cohort = sa.Table(
+    "cohort",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True),
+    sa.Column("samples", sa.LargeBinary, nullable=False),
+    sa.Column("model", sa.LargeBinary, nullable=False),
+)
+
+subjects = sa.Table(
+    "subjects",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True),
+    sa.Column("name", sa.Text, nullable=False, unique=True),
+    sa.Column("version", sa.String(32), nullable=False),
+    sa.Column("model", sa.LargeBinary, nullable=False),
+)
+
+enrolments = sa.Table(
+    "enrolments",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True),
+    sa.Column("subject_id", sa.ForeignKey("subjects.id", ondelete="CASCADE"), nullable=False),
+    sa.Column("digest", sa.String(64), nullable=False, index=True),
+    sa.Column("created", sa.String(32), nullable=False),
+    sa.Column("frames", sa.Integer, nullable=False),
+    sa.Column("flagged", sa.Boolean, nullable=False),
+    sa.Column("samples", sa.LargeBinary, nullable=False),
+    sa.UniqueConstraint("subject_id", "digest"),
+)
+
+lessons = sa.Table(
+    "lessons",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True),
+    sa.Column("attack_type", sa.Text, nullable=False),
+    sa.Column("digest", sa.String(64), nullable=False, unique=True),
+    sa.Column("created", sa.String(32), nullable=False),
+    sa.Column("frames", sa.Integer, nullable=False),
+    sa.Column("samples", sa.LargeBinary, nullable=False),
+)
