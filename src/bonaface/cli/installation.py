@@ -1,0 +1,82 @@
+"""`bonaface models` and `bonaface doctor`."""
+
+import platform
+import shutil
+from pathlib import Path
+
+import click
+
+from bonaface.errors import ModelError
+
+PACKAGES = (
+    "bonaface",
+    "numpy",
+    "onnxruntime",
+    "opencv-contrib-python-headless",
+    "av",
+    "pillow",
+    "sqlalchemy",
+)
+EXTRAS = {"torch": "timm", "spectral": "spectral", "postgres": "psycopg", "ray": "ray"}
+
+
+@click.group()
+def models() -> None:
+    """Prepare model files for an offline machine."""
+
+
+@models.command()
+@click.argument("folder", required=False, type=click.Path(file_okay=False, path_type=Path))
+@click.option(
+    "--all", "everything", is_flag=True, help="Also the networks of the paper-inception preset (770 MB)."
+)
+def download(folder: Path | None, everything: bool) -> None:
+    """Put verified model files in FOLDER, or in the cache.
+
+    Copy FOLDER to the offline machine, and name it there in BONAFACE_MODELS.
+    """
+    from bonaface.weights import catalogue, files
+
+    folder = folder or files.folders()[0]
+    folder.mkdir(parents=True, exist_ok=True)
+    for weights in catalogue.CATALOGUE if everything else (catalogue.DINOV2_SMALL, catalogue.YUNET):
+        try:
+            path = files.find(weights) or files.download(weights, folder)
+        except ModelError as error:
+            if weights is not catalogue.YUNET:
+                raise
+            click.echo(f"Warning: {error}. Without it, a new store takes the next detector.", err=True)
+            continue
+        if path.parent.resolve() != folder.resolve():
+            shutil.copyfile(path, folder / weights.name)
+        click.echo(folder / weights.name)
+
+
+@click.command()
+def doctor() -> None:
+    """Show versions, detector, models and device."""
+    from importlib import metadata, util
+
+    from bonaface.faces.detectors import fallback
+    from bonaface.store.database import default_location
+    from bonaface.weights import catalogue, files
+
+    facts = {"python": f"{platform.python_version()} on {platform.system()} {platform.machine()}"}
+    facts |= {name: metadata.version(name) for name in PACKAGES}
+    facts |= {
+        f"extra {extra}": "installed" if util.find_spec(name) else "no" for extra, name in EXTRAS.items()
+    }
+    facts |= {weights.name: str(files.find(weights) or "not downloaded") for weights in catalogue.CATALOGUE}
+    has_yunet = files.find(catalogue.YUNET) is not None
+    facts["detector for a new store"] = (
+        "yunet" if has_yunet else f"{fallback()}, unless yunet can be downloaded"
+    )
+    facts["default store"] = str(default_location())
+    facts["device"] = "cpu"
+    if util.find_spec("torch"):
+        import torch
+
+        if torch.cuda.is_available():
+            facts["device"] += f", cuda ({torch.cuda.get_device_name()})"
+    for name, fact in facts.items():
+        click.echo(f"{name:<34}{fact}")

@@ -1,0 +1,84 @@
+"""`bonaface subjects`."""
+
+import json
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+import click
+
+from bonaface.cli.options import store_option
+from bonaface.cli.output import json_option, printable
+
+if TYPE_CHECKING:
+    from bonaface import Verifier
+    from bonaface.store.queries import Subject
+
+
+def _open(store: str | None) -> "Verifier":
+    from bonaface import Verifier
+
+    # The store may be named before the subcommand or after it.
+    context = click.get_current_context()
+    before = context.parent.params["store"] if context.parent else None
+    typed = context.get_parameter_source("store") is click.core.ParameterSource.COMMANDLINE
+    return context.with_resource(Verifier(store if typed else before))
+
+
+def _line(subject: "Subject", as_json: bool) -> str:
+    if as_json:
+        return json.dumps(asdict(subject) | {"flagged": subject.flagged})
+    return f"{printable(subject.name)}\t{len(subject.enrolments)} enrolled{', flagged' if subject.flagged else ''}"
+
+
+@click.group()
+@store_option
+def subjects(store: str | None) -> None:
+    """List, show, remove, export and import people."""
+
+
+@subjects.command("list")
+@store_option
+@json_option
+def list_all(store: str | None, as_json: bool) -> None:
+    """List everyone who is enrolled."""
+    for subject in _open(store).subjects():
+        click.echo(_line(subject, as_json))
+
+
+@subjects.command()
+@click.argument("name")
+@store_option
+@json_option
+def show(name: str, store: str | None, as_json: bool) -> None:
+    """Show a person's enrolments."""
+    subject = _open(store).subject(name)
+    click.echo(_line(subject, as_json))
+    for enrolment in () if as_json else subject.enrolments:
+        warning = ", flagged: looks like a print or a screen" if enrolment.flagged else ""
+        click.echo(f"  {enrolment.created}  {enrolment.frames} frames{warning}")
+
+
+@subjects.command()
+@click.argument("name")
+@store_option
+def remove(name: str, store: str | None) -> None:
+    """Erase a person from the store and its models."""
+    _open(store).remove(name)
+    click.echo(f"Removed {printable(name)}")
+
+
+@subjects.command()
+@click.argument("file")
+@click.argument("names", nargs=-1)
+@store_option
+def export(file: str, names: tuple[str, ...], store: str | None) -> None:
+    """Write NAMES, or the whole store, to a new FILE."""
+    click.echo(f"Exported {len(_open(store).export_to(file, *names))} to {printable(file)}")
+
+
+@subjects.command("import")
+@click.argument("file")
+@store_option
+def import_all(file: str, store: str | None) -> None:
+    """Add everyone from an exported FILE."""
+    click.echo(f"Imported {len(_open(store).import_from(file))}")

@@ -1,0 +1,76 @@
+"""`bonaface calibrate` and `bonaface teach`."""
+
+import json
+from dataclasses import asdict
+from functools import partial
+
+import click
+
+from bonaface.cli.options import device_option, store_option
+from bonaface.cli.output import json_option, printable, progress
+
+
+@click.command()
+@click.argument("manifest", required=False)
+@click.option(
+    "--bpcer", type=float, default=0.02, show_default=True, help="The share of genuine captures to refuse."
+)
+@click.option("--reset", is_flag=True, help="Go back to the default threshold.")
+@store_option
+@device_option
+@json_option
+def calibrate(
+    manifest: str | None, bpcer: float, reset: bool, store: str | None, device: str, as_json: bool
+) -> None:
+    """Set the threshold from genuine captures.
+
+    MANIFEST lists captures that were not enrolled. Rows labelled as attacks are passed over, and a subject who is
+    not enrolled is judged as by `check`.
+    """
+    from bonaface import Verifier
+    from bonaface.manifests import read_manifest
+
+    if reset == (manifest is not None):
+        raise click.UsageError("give either MANIFEST or --reset")
+    with Verifier(store, device=device) as verifier:
+        if manifest is None:
+            verifier.reset_threshold()
+            click.echo("The threshold is the default again")
+            return
+        enrolled = {subject.name for subject in verifier.subjects()}
+        rows = [row for row in read_manifest(manifest, require=()) if row.label != "attack"]
+        captures = [(row.subject if row.subject in enrolled else None, row.path) for row in rows]
+        done = verifier.calibrate(captures, bpcer, progress=partial(progress, description="Calibrating"))
+    line = f"Threshold {done.threshold:.3f} for a BPCER of {100 * bpcer:g}%, from {done.captures} captures"
+    click.echo(json.dumps(asdict(done)) if as_json else f"{line} ({done.retries} more were retries)")
+
+
+@click.command()
+@click.argument("media", nargs=-1)
+@click.option("--attack-type", metavar="NAME", help="What kind of attack MEDIA shows, such as print.")
+@click.option("--undo", is_flag=True, help="Forget all that was taught of this type.")
+@store_option
+@device_option
+def teach(
+    media: tuple[str, ...], attack_type: str | None, undo: bool, store: str | None, device: str
+) -> None:
+    """Refine the models with known attacks.
+
+    Without MEDIA or --undo, list what has been taught.
+    """
+    from bonaface import Verifier
+
+    if undo and media:
+        raise click.UsageError("--undo forgets a whole type of attack, and takes no MEDIA")
+    with Verifier(store, device=device) as verifier:
+        if media or undo:
+            if attack_type is None:
+                raise click.UsageError("name the --attack-type")
+            if undo:
+                verifier.unteach(attack_type)
+            else:
+                verifier.teach(
+                    *media, attack_type=attack_type, progress=partial(progress, description="Teaching")
+                )
+        lessons = [f"{printable(kind)}: {count} taught" for kind, count in verifier.lessons().items()]
+    click.echo("\n".join(lessons) or "No attacks are taught")

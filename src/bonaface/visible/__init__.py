@@ -1,0 +1,1 @@
+"""Ordinary cameras: enrolment, simulated recaptures, thresholds, and the decision over a clip."""

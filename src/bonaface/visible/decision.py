@@ -1,0 +1,54 @@
+"""One verdict for a presentation, from the scores of its stretches."""
+
+import math
+
+import numpy as np
+
+from bonaface.recipes.recipe import Contrast, Recipe
+from bonaface.results import Reason, Result, Verdict
+from bonaface.visible.survey import Survey, commonest_first
+
+# Nobody could be seen, as when a person walks up or an infrared lamp is off. Other faults hide a visible face.
+EMPTY = frozenset({Reason.NO_FACE, Reason.TOO_DARK, Reason.TOO_SMALL})
+MAX_UNJUDGED, MAX_HIDDEN = 1 / 2, 1 / 5  # shares of a presentation's stretches
+
+
+def fuse(recipe: Recipe, scores: np.ndarray) -> float:
+    """A clip is as live as its worst stretch. The one-class model takes the mean, as its authors do."""
+    return float(scores.min() if isinstance(recipe.model, Contrast) else scores.mean())
+
+
+def judged_enough(survey: Survey) -> bool:
+    """Whether the stretches that could be judged may speak for those that could not."""
+    stretches = len(survey.usable) + len(survey.faults)
+    hidden = sum(fault not in EMPTY for fault in survey.faults)
+    return len(survey.faults) <= MAX_UNJUDGED * stretches and hidden <= MAX_HIDDEN * stretches
+
+
+def decide(recipe: Recipe, survey: Survey, scores: np.ndarray, threshold: float) -> Result:
+    """`scores` has one for each usable sighting."""
+    score = fuse(recipe, scores) if survey.usable else math.nan
+    reasons: tuple[Reason, ...]
+    if score < threshold:
+        verdict, reasons = (
+            Verdict.ATTACK,
+            (Reason.LOW_SCORE if scores.max() < threshold else Reason.INCONSISTENT,),
+        )
+    elif score >= threshold and judged_enough(survey):
+        verdict, reasons = Verdict.LIVE, ()
+    else:
+        verdict, reasons = Verdict.RETRY, commonest_first(survey.faults)
+    # A retry carries no score and no face, so that neither can be mistaken for a pass.
+    best = None if verdict is Verdict.RETRY else survey.usable[int(scores.argmax())]
+    return Result(
+        media=survey.media,
+        verdict=verdict,
+        score=None if best is None else score,
+        threshold=threshold,
+        reasons=reasons,
+        frames_used=len(survey.usable),
+        frames_skipped=survey.skipped,
+        frame=None if best is None else best.frame.index,
+        box=None if best is None else best.box,
+        image=None if best is None else best.portrait,
+    )

@@ -1,0 +1,37 @@
+"""Simulated captures of a public-domain portrait, for trying the product without a camera.
+
+The portrait is NASA's, of the astronaut Eileen Collins, as scikit-image ships it.
+"""
+
+import cv2
+import numpy as np
+
+from bonaface.visible.simulation.scenery import photograph
+
+WIDTH, HEIGHT = 640, 480
+
+
+def genuine_frame(seed: int, gain: float = 1.0) -> np.ndarray:
+    """The portrait as a webcam might see its sitter: a little moved, and with sensor noise."""
+    rng = np.random.default_rng(seed)
+    transform = cv2.getRotationMatrix2D((225, 130), rng.normal(0, 2), rng.uniform(1.45, 1.55))
+    transform[:, 2] += rng.normal((95, 75), 6)
+    frame = cv2.warpAffine(
+        photograph("astronaut.png"), transform, (WIDTH, HEIGHT), borderMode=cv2.BORDER_REFLECT
+    )
+    return np.clip(frame * gain + rng.normal(0, 2, (HEIGHT, WIDTH, 1)), 0, 255).astype(np.uint8)
+
+
+def attack_frame(seed: int, *, screen: bool = False) -> np.ndarray:
+    """The portrait as a print, or on a phone, in front of another scene."""
+    picture = genuine_frame(seed)[30:420, 190:450]
+    top, side, shade = (34, 12, 15) if screen else (16, 16, 240)
+    held = cv2.copyMakeBorder(picture, top, top, side, side, cv2.BORDER_CONSTANT, value=(shade,) * 3)
+    transform = cv2.getRotationMatrix2D((held.shape[1] / 2, held.shape[0] / 2), 4 + seed % 4, 0.85)
+    transform[:, 2] += (WIDTH - held.shape[1]) / 2, (HEIGHT - held.shape[0]) / 2
+    scene = cv2.GaussianBlur(cv2.resize(photograph("motorcycle_left.png"), (WIDTH, HEIGHT)), (0, 0), 2)
+    return cv2.warpAffine(held, transform, (WIDTH, HEIGHT), scene, borderMode=cv2.BORDER_TRANSPARENT)
+
+
+def empty_frame() -> np.ndarray:
+    return cv2.resize(photograph("rocket.jpg"), (WIDTH, HEIGHT))

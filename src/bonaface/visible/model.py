@@ -1,0 +1,96 @@
+"""Fitted models, and the score of a frame under a subject's own model and the site's."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import NormalDist
+from typing import Self
+
+import numpy as np
+
+from bonaface.features.extractor import Features
+from bonaface.kernel.gaussian import Expansion, FusedKernel
+from bonaface.recipes.recipe import Contrast, Recipe
+from bonaface.visible.samples import Samples, pack, unpack
+
+# The weight of the origin, the one-class model's stand-in for every attack that nobody thought of. A face that
+# is unlike all the samples has nothing but this to be compared with, and so scores 0.
+ORIGIN = 0.005
+EXPERT_SCALE = 4.0  # the log-odds at which an expert has used three quarters of its weight
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """Kernel expansions over the `rows` of some samples.
+
+    A contrast model has two: `live`, regressed to 1 on genuine samples and 0 on attacks, and `familiar`,
+    regressed to 1 on both. A one-class model has only the first, and the mean and deviation of its scores on
+    `held_out` frames.
+    """
+
+    expansion: Expansion
+    rows: np.ndarray
+    held_out: tuple[float, ...] = ()
+
+    def to_bytes(self) -> bytes:
+        kernel, alpha = self.expansion.kernel, self.expansion.alpha
+        return pack(
+            rows=self.rows, alpha=alpha, thetas=kernel.thetas, weights=kernel.weights, held_out=self.held_out
+        )
+
+    @classmethod
+    def from_bytes(cls, content: bytes, samples: Samples) -> Self:
+        """`samples` are those that the model was fitted on, which are stored apart."""
+        arrays = unpack(content)
+        kernel = FusedKernel(samples.widths, arrays["thetas"], arrays["weights"])
+        expansion = Expansion(kernel, samples.rows[arrays["rows"]].astype(np.float32), arrays["alpha"])
+        return cls(expansion, arrays["rows"], tuple(arrays["held_out"].tolist()))
+
+
+def contrast_shares(models: Sequence[Model], rows: np.ndarray) -> np.ndarray:
+    """Each view's part of live / (familiar + origin). Shape (n_frames, n_views).
+
+    On its own, `live` falls with any change of room or light. Dividing by `familiar` cancels that, and lets each
+    of several models count for as much as it knows about the frame.
+    """
+    shares = np.sum([model.expansion.shares(rows) for model in models], axis=0)
+    live, familiar = shares[..., 0], shares[..., 1].sum(axis=1, keepdims=True)
+    return live / (np.maximum(familiar, 0) + ORIGIN)
+
+
+@dataclass(frozen=True, eq=False)
+class Scorer:
+    """The models that judge one claim: the subject's own, the site's cohort, or both."""
+
+    recipe: Recipe
+    models: Sequence[Model]
+
+    @property
+    def threshold(self) -> float:
+        """The default, which needs no attack and no probe."""
+        settings = self.recipe.model
+        if isinstance(settings, Contrast):
+            return settings.threshold
+        if settings.fusion == "probabilistic":
+            return settings.contamination
+        return NormalDist(*self.models[0].held_out).inv_cdf(settings.contamination)
+
+    def shares(self, features: Features, close_ups: Sequence[bool] = ()) -> np.ndarray:
+        """What each view, and then each expert, adds to each frame's raw score."""
+        if not isinstance(self.recipe.model, Contrast):
+            return self.models[0].expansion.shares(features.rows)
+        views = contrast_shares(self.models, features.rows)
+        # The views know nothing about a close-up: they leave it on the threshold, for the experts to move.
+        views[np.flatnonzero(close_ups)] = self.threshold / views.shape[1]
+        weights = [expert.weight for expert in self.recipe.experts]
+        return np.hstack([views, weights * np.tanh(features.opinions / EXPERT_SCALE)])
+
+    def total(self, shares: np.ndarray) -> np.ndarray:
+        """A score for each frame, from its `shares`."""
+        scores = shares.sum(axis=1)
+        settings = self.recipe.model
+        if isinstance(settings, Contrast) or settings.fusion == "raw":
+            return scores
+        mean, deviation = self.models[0].held_out
+        # erfc keeps far-off scores apart, where 1 + erf would round them all to 0.
+        return np.array([math.erfc((mean - score) / (deviation * math.sqrt(2))) / 2 for score in scores])
