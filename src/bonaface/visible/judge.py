@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from cachetools import LRUCache, cached
 
 from bonaface.errors import InputError, StoreError
-from bonaface.features.extractor import extract
+from bonaface.features.extractor import Features, extract
 from bonaface.media.presentations import Presentation
 from bonaface.results import Result
 from bonaface.store import queries
@@ -43,9 +43,13 @@ class Judge:
     def __call__(self, presentation: Presentation) -> Judgement:
         recipe = self.scorer.recipe
         found = survey(presentation, recipe.probe_frames, partial(look, recipe))
+        return self.weigh(found, extract(recipe, found.shots, self.device) if found.usable else None)
+
+    def weigh(self, found: Survey, features: Features | None) -> Judgement:
+        """Judge from the features of the usable sightings, which batch runs extract elsewhere and cache."""
+        recipe = self.scorer.recipe
         shares = np.empty((0, len(recipe.names)))
-        if found.usable:
-            features = extract(recipe, found.shots, self.device)
+        if features is not None:
             shares = self.scorer.shares(features, [sighting.close_up for sighting in found.usable])
         scores = self.scorer.total(shares)
         return Judgement(decide(recipe, found, scores, self.threshold), found, scores, shares)
