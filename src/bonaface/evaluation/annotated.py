@@ -1,0 +1,56 @@
+"""Looking for the face where a dataset's authors found it."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from bonaface.errors import MediaError
+from bonaface.evaluation.datasets.annotations import Annotations
+from bonaface.faces.detectors import load_detector
+from bonaface.faces.geometry import Face
+from bonaface.media.frames import Frame
+from bonaface.recipes.recipe import Recipe
+from bonaface.visible.survey import Sighting, look
+
+
+def look_annotated(recipe: Recipe, annotations: Annotations, turn: bool, frame: Frame) -> Sighting:
+    """The dataset says where the face is, and the detector gives its landmarks if it finds a face there.
+
+    Otherwise mean landmarks stand in. A frame without an annotation is left to the detector alone.
+    """
+    if turn:
+        frame = replace(frame, pixels=np.ascontiguousarray(frame.pixels[::-1, ::-1]))
+    if (marked := marked_face(annotations, frame)) is None:
+        return look(recipe, frame)
+    there = [face for face in load_detector(recipe.detector)(frame.pixels) if coincide(face, marked)]
+    return look(recipe, frame, there[:1] or [marked])
+
+
+def marked_face(annotations: Annotations, frame: Frame) -> Face | None:
+    """In pixels of the frame, which may be a reduced copy of the dataset's."""
+    if (eyes := annotations.eyes(frame.index)) is not None:
+        return Face.from_eyes(np.array(eyes)).scaled(1 / frame.scale)
+    height, width = (round(side * frame.scale) for side in frame.pixels.shape[:2])
+    box = annotations.box(frame.index, width, height)
+    return None if box is None else Face.from_box(np.array(box)).scaled(1 / frame.scale)
+
+
+def coincide(face: Face, marked: Face) -> bool:
+    apart = np.linalg.norm(face.landmarks.mean(axis=0) - marked.landmarks.mean(axis=0))
+    return bool(apart < marked.size / 2 and 1 / 2 < face.size / marked.size < 2)
+
+
+def stored_upside_down(path: Path, annotations: Annotations) -> bool:
+    """Whether a video's frames still need half a turn once its rotation tag has been obeyed."""
+    if not annotations.upside_down:
+        return False
+    import av
+
+    from bonaface.media.videos import SANDBOX
+
+    try:
+        with path.open("rb") as file, av.open(file, "r", container_options=SANDBOX) as container:
+            return annotations.needs_half_turn(next(container.decode(video=0)).rotation)
+    except (av.FFmpegError, StopIteration) as error:
+        raise MediaError(f"{path}: the video is damaged") from error

@@ -1,0 +1,120 @@
+"""Observations on disk, so that a run resumes and other protocols and studies need not extract them again."""
+
+import hashlib
+import os
+import tempfile
+import zipfile
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from importlib import resources
+from pathlib import Path
+
+import platformdirs
+
+from bonaface.errors import MediaError
+from bonaface.evaluation.engines import Engine, Progress
+from bonaface.evaluation.observations import Job, Observation
+from bonaface.evaluation.overlap import files_within
+from bonaface.recipes.recipe import Recipe
+from bonaface.weights.files import sha256
+
+# An installation from a clone keeps its version number while its code changes, so keys cover the code itself.
+FEATURE_CODE = (
+    "media",
+    "faces",
+    "features",
+    "visible",
+    "evaluation/annotated.py",
+    "evaluation/observations.py",
+)
+
+
+def default_folder() -> Path:
+    return platformdirs.user_cache_path("bonaface") / "features"
+
+
+@cache
+def code_digest() -> str:
+    package = Path(str(resources.files("bonaface")))
+    places = [package / name for name in FEATURE_CODE]
+    sources = [
+        file for place in places for file in (sorted(place.rglob("*.py")) if place.is_dir() else [place])
+    ]
+    return digest_of([sha256(file) for file in sources])
+
+
+def digest_of(*parts: object) -> str:
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()
+
+
+class FeatureCache:
+    """A file for each job, named after all that its features depend on, and readable by its owner alone.
+
+    Attributes
+    ----------
+    extracted : how many jobs `fill` has had done, because they were not cached.
+    """
+
+    def __init__(self, folder: Path, recipe: Recipe, device: str) -> None:
+        self.folder, self.extracted = folder, 0
+        self._recipe, self._device = recipe, device
+        self._entries: dict[Job, Path | MediaError] = {}
+
+    def fill(self, jobs: Iterable[Job], engine: Engine, progress: Progress) -> None:
+        """Have the engine do those jobs that are not cached. An unreadable file is tried again on every run."""
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        wanted = list(dict.fromkeys(jobs))
+        with ThreadPoolExecutor(4) as pool:
+            self._entries |= zip(wanted, pool.map(self._locate, wanted), strict=True)
+        missing = [
+            (job, file)
+            for job in wanted
+            if isinstance(file := self._entries[job], Path) and not _intact(file)
+        ]
+        done = engine(self._recipe, self._device, [job for job, _ in missing])
+        for place, outcome in progress(done, len(missing)):
+            job, file = missing[place]
+            if isinstance(outcome, MediaError):
+                self._entries[job] = outcome
+            else:
+                _write_privately(file, outcome)
+                self.extracted += 1
+
+    def __getitem__(self, job: Job) -> Observation:
+        """Raises the `MediaError` of a file that could not be read."""
+        if isinstance(entry := self._entries[job], MediaError):
+            raise entry
+        return Observation.from_bytes(entry.read_bytes(), str(job.path))
+
+    def _locate(self, job: Job) -> Path | MediaError:
+        try:
+            # Names give the order of a folder's frames. A device or a pipe would never end.
+            files = [file for file in files_within(job.path) if file.is_file()]
+            content = [(file.relative_to(job.path).name, sha256(file)) for file in files]
+        except (OSError, ValueError) as error:
+            return MediaError(f"{job.path}: {getattr(error, 'strerror', error)}")
+        if not content:
+            return MediaError(f"{job.path}: there is no such file, or folder of frames")
+        # The model matters only to simulations, and the job has its own number of frames.
+        unused = {"name", "enrolment_frames", "probe_frames"} | ({"model"} if job.among is None else set())
+        settings = self._recipe.model_dump_json(exclude=unused), job.frames, job.among, job.annotations
+        return self.folder / f"{digest_of(content, settings, self._device, code_digest())}.npz"
+
+
+def _intact(file: Path) -> bool:
+    try:
+        with zipfile.ZipFile(file) as archive:
+            return archive.testzip() is None
+    except (OSError, zipfile.BadZipFile):
+        return False
+
+
+def _write_privately(file: Path, content: bytes) -> None:
+    descriptor, unfinished = tempfile.mkstemp(prefix=".", suffix=".partial", dir=file.parent)
+    try:
+        with os.fdopen(descriptor, "wb") as stream:
+            stream.write(content)
+        Path(unfinished).replace(file)
+    finally:
+        Path(unfinished).unlink(missing_ok=True)

@@ -1,0 +1,134 @@
+"""Networks on PyTorch: timm's, torchvision's, and DINOv2 for devices that ONNX Runtime's graph does not serve."""
+
+import inspect
+from typing import Any
+
+import numpy as np
+
+from bonaface.errors import InputError, ModelError, import_extra
+from bonaface.features.encoders import Network
+from bonaface.features.torch_weights import read_tensors, timm_settings, torchvision_weights, weights_file
+from bonaface.recipes.recipe import Dinov2, Torch
+from bonaface.weights import files
+from bonaface.weights.catalogue import DINOV2_SMALL
+
+__all__ = ["load", "weights_file"]
+
+torch = import_extra("torch", "torch")
+
+PRECISION = {"cpu": torch.float32, "cuda": torch.float16}
+# The most pixels in one pass, which bounds its memory: 8 and 256 crops of 224 px.
+BATCH_PIXELS = {"cpu": 8 * 224**2, "cuda": 256 * 224**2}
+# These two were ported from TensorFlow, and convert torchvision's normalisation to their own when told to.
+PORTED = {"transform_input": True, "aux_logits": False, "init_weights": False}
+TORCHVISION_OPTIONS = {"googlenet": PORTED, "inception_v3": PORTED}
+DINOV2_LAYERS = {
+    "norm1": "norm1",
+    "attn.proj": "attention.output.dense",
+    "norm2": "norm2",
+    "mlp.fc1": "mlp.fc1",
+    "mlp.fc2": "mlp.fc2",
+}
+
+
+def load(spec: Dinov2 | Torch, device: str) -> Network:
+    """The network on `cpu`, `cuda` or `cuda:N`. It gives float32, whatever precision it works in."""
+    target = find_device(device)
+    if isinstance(spec, Dinov2):
+        module, normalisation = _dinov2(spec)
+    else:
+        module, normalisation = _timm(spec) if spec.kind == "timm" else _torchvision(spec)
+    precision = PRECISION[target.type]
+    module = module.eval().to(target, precision, memory_format=torch.channels_last)
+    forward = module.forward_features if isinstance(spec, Dinov2) else module
+    mean, deviation = (
+        255 * torch.tensor(values, device=target) for values in (normalisation.mean, normalisation.std)
+    )
+    batch_size = max(BATCH_PIXELS[target.type] // spec.size**2, 1)
+
+    @torch.inference_mode()
+    def run(crops: np.ndarray) -> np.ndarray:
+        outputs = []
+        for start in range(0, len(crops), batch_size):
+            # Bytes cross to the device, at a quarter of the size of floats.
+            pixels = torch.tensor(np.ascontiguousarray(crops[start : start + batch_size]), device=target)
+            batch = ((pixels - mean) / deviation).permute(0, 3, 1, 2).to(precision)
+            outputs.append(forward(batch).cpu().float().numpy())
+        return np.concatenate(outputs)
+
+    try:
+        run(np.zeros((1, spec.size, spec.size, 3), np.uint8))
+    except (RuntimeError, AssertionError) as error:
+        name, detail = getattr(spec, "model", "DINOv2"), " ".join(str(error).split())
+        raise ModelError(f"{name} does not run on a {spec.size} px crop on {device}: {detail}") from error
+    return run
+
+
+def find_device(device: str) -> Any:
+    kind, _, number = device.strip().lower().partition(":")
+    if kind not in PRECISION or not (number or "0").isdecimal():
+        raise InputError(f"there is no device {device!r}; use cpu, cuda or cuda:N")
+    if kind == "cpu":
+        return torch.device("cpu")
+    if int(number or 0) >= (count := torch.cuda.device_count()):
+        raise InputError(f"cannot use {device}: PyTorch finds {count or 'no'} CUDA devices here; use cpu")
+    return torch.device("cuda", int(number or 0))
+
+
+def _timm(spec: Torch) -> tuple[Any, Any]:
+    settings, tensors = timm_settings(spec.model), read_tensors(weights_file(spec))
+    module = import_extra("timm", "torch").create_model(spec.model, num_classes=0)
+    # timm has renamed the layers of some networks since their weights were published.
+    rename = getattr(inspect.getmodule(module), "checkpoint_filter_fn", None)
+    if rename is not None and not module.state_dict().keys() <= tensors.keys():
+        tensors = rename(tensors, module)
+    return _fill(module, tensors, spec), settings
+
+
+def _torchvision(spec: Torch) -> tuple[Any, Any]:
+    weights, tensors = torchvision_weights(spec.model), read_tensors(weights_file(spec))
+    models = import_extra("torchvision.models", "torch")
+    module = models.get_model(spec.model, **TORCHVISION_OPTIONS.get(spec.model.lower(), {}))
+    linear = [name for name, layer in module.named_modules() if isinstance(layer, torch.nn.Linear)]
+    if not linear:
+        raise ModelError(f"{spec.model} has no linear classifier, and so no penultimate layer to take")
+    parent, _, classifier = linear[-1].rpartition(".")
+    setattr(module.get_submodule(parent), classifier, torch.nn.Identity())
+    return _fill(module, tensors, spec), weights.transforms()
+
+
+def _fill(module: Any, tensors: dict[str, Any], spec: Torch) -> Any:
+    """Tensors may be left over, such as the classifier's. A layer that got none would stay random."""
+    wrong_file = f"{spec.file or 'the published file'} does not hold the weights of {spec.model}"
+    try:
+        missing = module.load_state_dict(tensors, strict=False).missing_keys
+    except RuntimeError as error:
+        raise ModelError(f"{wrong_file}: its layers have other shapes") from error
+    if missing:
+        raise ModelError(f"{wrong_file}: it lacks {missing[0]}")
+    return module
+
+
+def _dinov2(spec: Dinov2) -> tuple[Any, Any]:
+    """The ONNX graph's weights, under the names that timm gives them."""
+    if spec.sha256 not in (None, DINOV2_SMALL.sha256):
+        raise ModelError("the recipe names DINOv2 weights that this release does not know")
+    name, published = "vit_small_patch14_dinov2", read_tensors(files.fetch(DINOV2_SMALL))
+    module = import_extra("timm", "torch").create_model(name, img_size=spec.size, num_classes=0)
+    tensors = {
+        "cls_token": published["embeddings.cls_token"],
+        "pos_embed": import_extra("timm.layers", "torch").resample_abs_pos_embed(
+            published["embeddings.position_embeddings"], module.patch_embed.grid_size, antialias=False
+        ),
+    }
+    layers = {"patch_embed.proj": ["embeddings.patch_embeddings.projection"], "norm": ["layernorm"]}
+    for number in range(len(module.blocks)):
+        ours, theirs = f"blocks.{number}", f"encoder.layer.{number}"
+        layers |= {f"{ours}.{new}": [f"{theirs}.{old}"] for new, old in DINOV2_LAYERS.items()}
+        layers[f"{ours}.attn.qkv"] = [f"{theirs}.attention.attention.{x}" for x in ("query", "key", "value")]
+        tensors |= {f"{ours}.ls{n}.gamma": published[f"{theirs}.layer_scale{n}.lambda1"] for n in (1, 2)}
+    for layer, parts in layers.items():
+        for kind in ("weight", "bias"):
+            tensors[f"{layer}.{kind}"] = torch.cat([published[f"{part}.{kind}"] for part in parts])
+    module.load_state_dict(tensors)
+    return module, timm_settings(name)

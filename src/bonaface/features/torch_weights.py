@@ -1,0 +1,96 @@
+"""The weight files of timm and torchvision networks: where they come from, and reading them safely."""
+
+from pathlib import Path
+from typing import Any
+
+from bonaface.errors import ModelError, import_extra
+from bonaface.features.encoders import own_file
+from bonaface.recipes.recipe import Torch
+from bonaface.weights import files
+from bonaface.weights.catalogue import CATALOGUE
+
+OWN_WEIGHTS = "name a copy of the weights in the encoder's `file` setting, in a recipe"
+
+
+def weights_file(spec: Torch) -> Path:
+    """The network's weights, downloaded if need be, and checked against the recipe's hash if it has one."""
+    if spec.file is not None:
+        return own_file(spec.file, spec.sha256)
+    path = _from_hub(spec.model) if spec.kind == "timm" else _from_torchvision(spec.model)
+    return own_file(str(path), spec.sha256)
+
+
+def read_tensors(path: Path) -> dict[str, Any]:
+    """Read a safetensors file, or a PyTorch checkpoint that holds nothing but tensors."""
+    torch = import_extra("torch", "torch")
+    from safetensors.torch import load_file
+
+    try:
+        if path.suffix.lower() == ".safetensors":
+            return load_file(path)
+        checkpoint = torch.load(path, map_location="cpu", weights_only=True)
+        return dict(checkpoint.get("state_dict", checkpoint))
+    except Exception as error:  # Each format and each kind of damage has an error of its own.
+        raise ModelError(
+            f"{path} is not a whole safetensors file or a checkpoint of plain tensors; "
+            "a pickled model is never loaded, since it could run code"
+        ) from error
+
+
+def timm_settings(model: str) -> Any:
+    """What timm records of a network's published weights: their place, and the input that they expect."""
+    timm = import_extra("timm", "torch")
+    try:
+        return timm.get_pretrained_cfg(model, allow_unregistered=False)
+    except RuntimeError as error:
+        raise ModelError(f"timm has no model {model!r}; name one such as resnet50.tv_in1k") from error
+
+
+def torchvision_weights(model: str) -> Any:
+    """The first ImageNet weights, because torchvision's default moves between its releases."""
+    models = import_extra("torchvision.models", "torch")
+    try:
+        return models.get_model_weights(model)["IMAGENET1K_V1"]
+    except (ValueError, KeyError) as error:
+        raise ModelError(
+            f"torchvision has no ImageNet model {model!r}; name one such as googlenet"
+        ) from error
+
+
+def _from_hub(model: str) -> Path:
+    from huggingface_hub import hf_hub_download
+
+    repository = timm_settings(model).hf_hub_id
+    if not repository:
+        raise ModelError(f"timm publishes no weights for {model}; {OWN_WEIGHTS}")
+    for weights in CATALOGUE:
+        if weights.repository == repository:
+            return files.fetch(weights)
+    path = files.cache_folder() / repository / "model.safetensors"
+    if not path.is_file():
+        try:
+            hf_hub_download(repository, path.name, local_dir=path.parent, token=False)
+        except Exception as error:  # The client passes on the errors of whichever HTTP library it uses.
+            raise ModelError(
+                f"cannot download {repository} ({type(error).__name__}): connect to the internet, or {OWN_WEIGHTS}"
+            ) from error
+    return path
+
+
+def _from_torchvision(model: str) -> Path:
+    hub, url = import_extra("torch.hub", "torch"), torchvision_weights(model).url
+    name = url.rpartition("/")[2]
+    prefix = Path(name).stem.rpartition("-")[2]  # The name ends in the start of the file's SHA-256.
+    for folder in (*files.folders(), Path(hub.get_dir(), "checkpoints")):
+        if (folder / name).is_file() and files.sha256(folder / name).startswith(prefix):
+            return folder / name
+    files.cache_folder().mkdir(parents=True, exist_ok=True)
+    try:
+        hub.download_url_to_file(url, str(files.cache_folder() / name), prefix, progress=False)
+    except (OSError, RuntimeError) as error:
+        stand_in = "use --preset paper-inception, which has Inception-v3 in its place, or "
+        raise ModelError(
+            f"cannot download {url} ({type(error).__name__}): {stand_in if model == 'googlenet' else ''}"
+            f"put that file in the folder that BONAFACE_MODELS names, or {OWN_WEIGHTS}"
+        ) from error
+    return files.cache_folder() / name
