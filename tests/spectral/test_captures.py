@@ -1,7 +1,7 @@
 import cv2
 import numpy as np
 import pytest
-from skimage import data
+from skimage.data import astronaut
 
 from benchmarks.spectral_simulation import EMSPAD_BANDS, Portrait
 from bonaface.errors import InputError, MediaError
@@ -22,7 +22,7 @@ def test_the_signature_is_the_mean_of_each_band_at_full_depth(rng):
 
 @pytest.mark.parametrize("degrees", [-20, -8, 10, 18])
 def test_rotation_and_translation_are_corrected(degrees):
-    grey = (cv2.cvtColor(data.astronaut(), cv2.COLOR_RGB2GRAY)[:256, 64:384] / 255) ** 2
+    grey = (cv2.cvtColor(astronaut(), cv2.COLOR_RGB2GRAY)[:256, 64:384] / 255) ** 2
     move = cv2.getRotationMatrix2D((160, 120), degrees, 1) + np.array([[0, 0, 15], [0, 0, 9]])
     (upright,) = find_faces(grey[None])
     (turned,) = find_faces(cv2.warpAffine(grey, move, (320, 256))[None])
@@ -44,6 +44,10 @@ def test_dark_skin_at_a_short_exposure_is_not_too_dark(rng):
 def test_two_faces_are_a_retry(model, rng):
     pair = np.dstack([Portrait().capture(person(rng), rng) for _ in range(2)])
     assert model.verify(pair, WHOLE).reasons == (Reason.SEVERAL_FACES,)
+
+
+def test_a_real_colour_chart_is_no_face(data):
+    assert CaptureReader().face(data / "cube-formats/band-tiff-7").fault is Reason.NO_FACE
 
 
 def test_no_face_is_a_retry(model, rng):

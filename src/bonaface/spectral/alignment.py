@@ -42,10 +42,15 @@ def _views(grey: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray, int]]:
         small = cv2.resize(grey, None, fx=factor, fy=factor, interpolation=cv2.INTER_AREA)
         yield small, np.eye(2, 3) / factor, SMALLEST_IN_THUMBNAIL
     yield grey, np.eye(2, 3), 0
+    # Each further search is another chance to see a face in clutter, so these trust only a large one.
     even = cv2.createCLAHE(3.0, (4, 4)).apply(grey)
     for degrees in (0, -15, 15):
         back = cv2.getRotationMatrix2D((width / 2, height / 2), degrees, 1)
-        yield cv2.warpAffine(even, back, (width, height), flags=cv2.WARP_INVERSE_MAP), back, 0
+        yield (
+            cv2.warpAffine(even, back, (width, height), flags=cv2.WARP_INVERSE_MAP),
+            back,
+            min(grey.shape) // 6,
+        )
 
 
 def find_faces(pixels: np.ndarray) -> list[np.ndarray]:

@@ -1,5 +1,6 @@
 """TIFF files: one band, a page a band, several samples a pixel, ImageJ stacks and OME-TIFF."""
 
+import logging
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,9 @@ from bonaface.media.cubes.wavelengths import from_all_names
 SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 # These would have tifffile open the other files that a file names or implies.
 ONE_FILE = {"_multifile": False, "is_mmstack": False, "is_ndtiff": False}
+
+# Without a handler, its notes on a damaged file would be printed ahead of our own message.
+logging.getLogger("tifffile").addHandler(logging.NullHandler())
 
 
 def open_tiff(path: Path, stack: ExitStack) -> Stored:
