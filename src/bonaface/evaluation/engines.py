@@ -6,7 +6,7 @@ from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from functools import partial
 from itertools import islice
 
-from bonaface.errors import InputError, MediaError, import_extra
+from bonaface.errors import InputError, MediaError
 from bonaface.evaluation.observations import Job, Observer
 from bonaface.recipes.recipe import Recipe
 
@@ -22,7 +22,6 @@ Progress = Callable[[Iterable[Done], int], Iterable[Done]]
 
 def choose_engine(name: str = "local", address: str | None = None, workers: int | None = None) -> Engine:
     if name == "ray":
-        import_extra("ray.data", "ray")
         from bonaface.evaluation.cluster import on_ray
 
         return partial(on_ray, address=address, workers=workers)

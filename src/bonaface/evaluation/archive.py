@@ -1,0 +1,183 @@
+"""Scoring every presentation of a manifest against a store, in a run that can be interrupted and resumed."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from bonaface.errors import InputError, MediaError, StoreError
+from bonaface.evaluation.cache import code_digest, digest_of
+from bonaface.evaluation.engines import Engine, Progress, on_threads, unwatched
+from bonaface.evaluation.journal import Journal
+from bonaface.evaluation.observations import NOT_ENROLLED, UNREADABLE, Job, Observation
+from bonaface.evaluation.overlap import files_within
+from bonaface.manifests import Presentation, read_manifest, write_table
+from bonaface.results import Verdict
+from bonaface.store import queries
+from bonaface.store.database import Database, Location
+from bonaface.store.queries import Site, clean_name
+from bonaface.visible.judge import Bench
+from bonaface.visible.records import parse_recipe
+
+
+class Outcome(NamedTuple):
+    """The columns that a run adds to a row of the manifest."""
+
+    score: float = math.nan
+    verdict: str = Verdict.RETRY
+    reasons: str = ""
+    threshold: float | None = None
+    frames_used: int = 0
+    error: str = ""
+
+
+# The first five are those of bob's score files.
+COLUMNS = ("claimed_id", "test_label", "is_bonafide", "attack_type", *Outcome._fields)
+
+
+@dataclass(frozen=True)
+class Tally:
+    """How many rows got each verdict, how many retries had no result at all, and how many rows an earlier run did."""
+
+    live: int
+    attack: int
+    retry: int
+    unreadable: int
+    not_enrolled: int
+    resumed: int
+
+
+def score_archive(
+    manifest: str | Path,
+    out: str | Path,
+    *,
+    store: Location | None = None,
+    device: str = "cpu",
+    engine: Engine = on_threads,
+    progress: Progress = unwatched,
+) -> Tally:
+    """Write a row of `out` for each row of the manifest: as `verify` judges it or, with no subject, as `check` does.
+
+    Until then, finished rows are kept in `out` + ".unfinished". A later call takes over those whose file, and
+    whose models in the store, have not changed.
+    """
+    manifest, out = Path(manifest).absolute(), Path(out)
+    items = read_manifest(manifest, require=())
+    _require_replaceable(out)
+    with closing(Database(store)) as database:
+        scoring = _Scoring(database, items, device)
+        with Journal(out.with_name(f"{out.name}.unfinished")) as journal:
+            resumed = sum(key in journal.entries for key in scoring.keys)
+            outcomes = scoring.finish(journal, engine, progress)
+    _write(out, manifest.parent, items, outcomes)
+    journal.path.unlink(missing_ok=True)
+    counts = Counter(word for outcome in outcomes for word in (outcome.verdict, outcome.reasons))
+    return Tally(*(counts[word] for word in (*Verdict, UNREADABLE, NOT_ENROLLED)), resumed)
+
+
+class _Scoring:
+    """The rows of one run, and the state of the store that all of them must be judged by."""
+
+    def __init__(self, store: Database, items: Sequence[Presentation], device: str) -> None:
+        self._store, self._items, self._device = store, items, device
+        self._bench = Bench(store, device)
+        self._claims = [clean_name(item.subject) if item.subject else None for item in items]
+        with store.reading() as db:
+            self._sites = {claim: queries.read_site(db, claim) for claim in dict.fromkeys(self._claims)}
+        self._known = {claim for claim, site in self._sites.items() if claim is None or site.subject_version}
+        if not self._known:
+            raise InputError(
+                f"none of the manifest's subjects, such as {self._claims[0]!r}, is enrolled in {store.name}"
+            )
+        # An empty store, or one that cannot judge a row with no subject, is refused now and not hours later.
+        self._bench.judge(None if None in self._known else min(filter(None, self._known)))
+        self._recipe = parse_recipe(self._sites[self._claims[0]].recipe or "")
+        self.keys = [
+            digest_of(item.path, _signature(item.path), self._sites[claim], device, code_digest())
+            for item, claim in zip(items, self._claims, strict=True)
+        ]
+
+    def finish(self, journal: Journal, engine: Engine, progress: Progress) -> list[Outcome]:
+        """Judge the rows that the journal lacks, and return the outcomes of all."""
+        rows = [
+            n
+            for n, key in enumerate(self.keys)
+            if key not in journal.entries and self._claims[n] in self._known
+        ]
+        rows.sort(key=lambda row: self._claims[row] or "")  # So that each person's model is read once.
+        jobs = [Job(self._items[row].path, self._recipe.probe_frames) for row in rows]
+        # These stay out of the journal, since the fault may be a disk that is mounted again next time.
+        unreadable: dict[str, Outcome] = {}
+        for place, done in progress(engine(self._recipe, self._device, jobs), len(jobs)):
+            key, claim = self.keys[rows[place]], self._claims[rows[place]]
+            if isinstance(done, MediaError):
+                unreadable[key] = Outcome(reasons=UNREADABLE, error=str(done))
+            else:
+                journal.add(key, self._judge(claim, Observation.from_bytes(done, "")))
+        return [
+            Outcome(*journal.entries[key])
+            if key in journal.entries
+            else unreadable.get(key, Outcome(reasons=NOT_ENROLLED))
+            for key in self.keys
+        ]
+
+    def _judge(self, claim: str | None, seen: Observation) -> Outcome:
+        try:
+            result = self._bench.judge(claim).weigh(seen.survey, seen.features).result
+        finally:
+            self._require_unchanged(claim, self._sites[claim])
+        score = math.nan if result.score is None else result.score
+        return Outcome(score, result.verdict, " ".join(result.reasons), result.threshold, result.frames_used)
+
+    def _require_unchanged(self, claim: str | None, site: Site) -> None:
+        with self._store.reading() as db:
+            if queries.read_site(db, claim) != site:
+                raise StoreError(
+                    f"{self._store.name} changed during the run; run it again, which scores the affected rows afresh"
+                )
+
+
+def _signature(path: Path) -> list[tuple[str, int, int]]:
+    """Sizes and times, since hashing would read the whole archive on one machine."""
+    try:
+        return [
+            (file.name, (status := file.stat()).st_size, status.st_mtime_ns) for file in files_within(path)
+        ]
+    except (OSError, ValueError):
+        return []
+
+
+def _require_replaceable(out: Path) -> None:
+    """A slip of the keyboard must not cost the manifest, the store or another system's scores."""
+    if not out.parent.is_dir():
+        raise InputError(f"there is no folder {out.parent}")
+    if out.exists():
+        header = ",".join(COLUMNS).encode()
+        if not out.is_file() or (out.stat().st_size and not _starts_with(out, header)):
+            raise InputError(f"{out} exists, and was not written by `bonaface score`; name another file")
+
+
+def _starts_with(path: Path, start: bytes) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(start)) == start
+
+
+def _write(out: Path, root: Path, items: Sequence[Presentation], outcomes: Sequence[Outcome]) -> None:
+    def row(item: Presentation, outcome: Outcome) -> list[object]:
+        name = (item.path.relative_to(root) if item.path.is_relative_to(root) else item.path).as_posix()
+        bona_fide = None if item.label is None else item.bona_fide
+        return [
+            item.subject,
+            name,
+            bona_fide,
+            item.attack_type,
+            *outcome,
+            item.session,
+            *item.groups.values(),
+        ]
+
+    groups = [f"extra_{name}" if name in COLUMNS else name for name in items[0].groups]
+    write_table(out, [*COLUMNS, "session", *groups], map(row, items, outcomes))

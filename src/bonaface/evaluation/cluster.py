@@ -1,0 +1,115 @@
+"""Doing a batch run's jobs with Ray Data. Workers read the media and send back features, and never see a store."""
+
+import logging
+import math
+import os
+import pickle
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+from unittest import mock
+
+from bonaface.errors import BonafaceError, InputError, MediaError, import_extra
+from bonaface.evaluation.engines import Done, on_threads
+from bonaface.evaluation.observations import Job
+from bonaface.recipes.recipe import Recipe
+
+# A block is what Ray hands a worker, and what is done again if that worker dies.
+MAX_BLOCK_JOBS = 16
+BLOCKS_A_WORKER = 4
+THREADS_A_CORE, THREADS_A_GPU = 2, 8
+
+
+class Worker:
+    """A process that lasts for the run, and so loads the networks once. Pickles are Ray's own wire format."""
+
+    def __init__(self, recipe: str, device: str, threads: int) -> None:
+        self._recipe, self._device, self._threads = Recipe.model_validate_json(recipe), device, threads
+
+    def __call__(self, batch: dict[str, Any]) -> dict[str, list[bytes]]:
+        places, jobs = zip(*map(pickle.loads, batch["job"]), strict=True)
+        try:
+            done = on_threads(self._recipe, self._device, jobs, self._threads)
+            reply: object = [(places[n], outcome, jobs[n].path.exists()) for n, outcome in done]
+        except BonafaceError as error:  # Raised here, it would reach the user inside Ray's tracebacks.
+            reply = error
+        return {"reply": [pickle.dumps(reply)]}
+
+
+def on_ray(
+    recipe: Recipe, device: str, jobs: Sequence[Job], address: str | None = None, workers: int | None = None
+) -> Iterator[Done]:
+    """With a worker for each core of the cluster or, on CUDA, for each GPU."""
+    if not jobs:
+        return
+    with _connected(address) as ray:
+        gpu = device.strip().lower().startswith("cuda")
+        resource = "GPU" if gpu else "CPU"
+        if not (available := int(ray.cluster_resources().get(resource, 0))):
+            raise InputError(f"the Ray cluster has no {resource} to run on")
+        workers = min(workers or available, available, len(jobs))
+        blocks = max(math.ceil(len(jobs) / MAX_BLOCK_JOBS), BLOCKS_A_WORKER * workers)
+        items = [{"job": pickle.dumps(numbered)} for numbered in enumerate(jobs)]
+        replies = ray.data.from_items(items, override_num_blocks=min(blocks, len(jobs))).map_batches(
+            Worker,
+            fn_constructor_args=(recipe.model_dump_json(), device, THREADS_A_GPU if gpu else THREADS_A_CORE),
+            compute=ray.data.ActorPoolStrategy(min_size=1, max_size=workers, initial_size=workers),
+            batch_size=MAX_BLOCK_JOBS if gpu else None,
+            num_cpus=1,
+            num_gpus=int(gpu),
+        )
+        for batch in replies.iter_batches(batch_size=None, prefetch_batches=0):
+            for reply in batch["reply"]:
+                yield from _checked(pickle.loads(reply), jobs)
+
+
+def _checked(
+    reply: list[tuple[int, bytes | MediaError, bool]] | BonafaceError, jobs: Sequence[Job]
+) -> Iterator[Done]:
+    if isinstance(reply, BonafaceError):
+        raise reply
+    for place, outcome, visible in reply:
+        # As a non-response, this would make the scores depend on which node got the file.
+        if not visible and jobs[place].path.exists():
+            raise InputError(
+                f"a Ray node cannot see {jobs[place].path}; mount the media at one path on all nodes"
+            )
+        yield place, outcome
+
+
+@contextmanager
+def _connected(address: str | None) -> Iterator[Any]:
+    """Use the caller's connection if there is one. Otherwise join `address`, or start a Ray for this run alone."""
+    address = address or os.environ.get("RAY_ADDRESS") or "local"
+    if address == "local":
+        # Despite its name, this is what keeps a Ray to loopback on any system. It is read on import.
+        os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
+    import_extra("ray.data", "ray")
+    import ray
+
+    if ray.is_initialized():
+        yield ray
+        return
+    try:
+        with without_usage_probe():
+            ray.init(address, include_dashboard=False, log_to_driver=False, logging_level=logging.ERROR)
+    except (ConnectionError, ValueError) as error:
+        raise InputError(f"cannot join a Ray cluster at {address}: {' '.join(str(error).split())}") from error
+    context = ray.data.DataContext.get_current()
+    context.enable_progress_bars = context.print_on_execution_start = False
+    logging.getLogger("ray.data").setLevel(logging.ERROR)
+    try:
+        yield ray
+    finally:
+        ray.shutdown()
+
+
+@contextmanager
+def without_usage_probe() -> Iterator[None]:
+    """Keep a new head node from starting its dashboard process.
+
+    With the dashboard and usage statistics both off, that process still asks the metadata services of three
+    clouds which one it is on, and Ray has no switch for it.
+    """
+    with mock.patch("ray._private.node.Node.start_api_server"):
+        yield

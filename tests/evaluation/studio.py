@@ -1,0 +1,68 @@
+"""A miniature dataset of simulated captures, and recipes whose network is a toy that needs no download."""
+
+from pathlib import Path
+
+import numpy as np
+import onnx
+from onnx import TensorProto, helper
+from PIL import Image
+
+from bonaface.faces.detectors import fallback
+from bonaface.manifests import write_table
+from bonaface.visible.demo import attack_frame, genuine_frame
+
+RECIPE = """
+detector = "{detector}"
+enrolment_frames = 2
+probe_frames = 2
+model = {model}
+"""
+VIEW = """
+[[views]]
+name = "{region}"
+region = "{region}"
+encoder = {{ kind = "onnx", file = "pool.onnx", size = 32, mean = [120, 120, 120] }}
+"""
+MODELS = {
+    "contrast": '{ kind = "contrast", simulations = 30 }',
+    "one-class": '{ kind = "one-class", n_nonzero = 3 }',
+}
+
+
+def write_recipes(folder: Path) -> None:
+    """contrast.toml and one-class.toml. Their features are a crop's colours on a 4x4 grid."""
+    graph = helper.make_graph(
+        [helper.make_node("AveragePool", ["pixels"], ["features"], kernel_shape=[8, 8], strides=[8, 8])],
+        "pool",
+        [helper.make_tensor_value_info("pixels", TensorProto.FLOAT, [1, 3, 32, 32])],
+        [helper.make_tensor_value_info("features", TensorProto.FLOAT, [1, 3, 4, 4])],
+    )
+    onnx.save(
+        helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8),
+        folder / "pool.onnx",
+    )
+    views = "".join(VIEW.format(region=region) for region in ("R1", "context"))
+    for name, model in MODELS.items():
+        (folder / f"{name}.toml").write_text(RECIPE.format(detector=fallback(), model=model) + views)
+
+
+def write_clip(folder: Path, frames: list[np.ndarray]) -> None:
+    folder.mkdir(parents=True)
+    for number, frame in enumerate(frames):
+        Image.fromarray(frame).resize((320, 240)).save(folder / f"{number}.jpg", quality=95)
+
+
+def write_dataset(folder: Path) -> Path:
+    """Two people, each with two bona fide clips on each of two days and two attacks. Returns the manifest."""
+    rows, seeds = [], iter(range(1000))
+    for subject in ("0001", "0002"):
+        for take in (1, 2):
+            for day, gain in (("1", 1.0), ("2", 0.9)):
+                rows.append([f"{subject}/day{day}-{take}", subject, "bonafide", "", day])
+                write_clip(folder / rows[-1][0], [genuine_frame(next(seeds), gain) for _ in range(2)])
+            kind = ("print", "screen")[take - 1]
+            rows.append([f"{subject}/{kind}", subject, "attack", kind, "1"])
+            write_clip(folder / rows[-1][0], [attack_frame(next(seeds), screen=take == 2) for _ in range(2)])
+    write_table(folder / "manifest.csv", ["path", "subject", "label", "attack_type", "session"], rows)
+    write_recipes(folder)
+    return folder / "manifest.csv"

@@ -1,0 +1,126 @@
+import csv
+import json
+import shutil
+from itertools import islice
+
+import pytest
+from click.testing import CliRunner
+
+from bonaface import Verifier
+from bonaface.cli.main import main
+from bonaface.errors import InputError, StoreError
+from bonaface.evaluation.archive import score_archive
+from bonaface.manifests import read_scores
+
+
+def score(studio, out="scores.csv", **settings):
+    return score_archive(studio / "manifest.csv", studio / out, store=studio / "people.db", **settings)
+
+
+def rows(studio):
+    with (studio / "scores.csv").open() as file:
+        return list(csv.DictReader(file))
+
+
+def interrupt(studio, after):
+    def progress(done, total):
+        yield from islice(done, after)
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        score(studio, progress=progress)
+
+
+def assert_rows_are_the_verifiers(studio):
+    with Verifier(studio / "people.db") as verifier:
+        for row in rows(studio):
+            name, media = row["claimed_id"], studio / row["test_label"]
+            result = verifier.verify(name, media) if name else verifier.check(media)
+            assert (row["verdict"], float(row["score"])) == (result.verdict, result.score)
+
+
+def test_scores_are_the_verifiers_in_the_manifests_order_and_metrics_reads_them(studio):
+    score(studio)
+    assert_rows_are_the_verifiers(studio)
+    listed = [line.split(",")[0] for line in (studio / "manifest.csv").read_text().splitlines()[1:]]
+    assert [row["test_label"] for row in rows(studio)] == listed
+    assert read_scores(studio / "scores.csv").bona_fide.sum() == 8
+
+
+def test_a_list_of_paths_is_judged_as_check_does(studio):
+    (studio / "manifest.csv").write_text("path,score\n0001/day2-1,=1+1\n0002/print,7\n")
+    score(studio)
+    assert_rows_are_the_verifiers(studio)
+    assert [(row["is_bonafide"], row["extra_score"]) for row in rows(studio)] == [("", "'=1+1"), ("", "7")]
+
+
+def test_an_interrupted_run_resumes_even_from_a_torn_line(studio):
+    score(studio, "whole.csv")
+    interrupt(studio, after=5)
+    journal = studio / "scores.csv.unfinished"
+    assert not (studio / "scores.csv").exists()
+    assert journal.stat().st_mode & 0o077 == 0
+    journal.write_bytes(journal.read_bytes()[:-9])
+    interrupt(studio, after=3)
+    assert score(studio).resumed == 4 + 3
+    assert (studio / "scores.csv").read_bytes() == (studio / "whole.csv").read_bytes()
+    assert not journal.exists()
+
+
+def test_rows_of_a_changed_file_or_a_changed_store_are_not_taken_over(studio):
+    interrupt(studio, after=12)
+    shutil.copyfile(studio / "0001/print/0.jpg", studio / "0001/day2-1/0.jpg")
+    assert score(studio).resumed == 11
+    assert_rows_are_the_verifiers(studio)
+
+    interrupt(studio, after=12)
+    with Verifier(studio / "people.db") as verifier:
+        verifier.enroll("0002", studio / "0002/day2-1")
+    assert score(studio).resumed == 0  # The cohort has changed, and it judges everyone.
+    assert_rows_are_the_verifiers(studio)
+
+
+def test_a_store_that_changes_during_the_run_stops_it(studio):
+    def progress(done, total):
+        yield next(done)
+        with Verifier(studio / "people.db") as verifier:
+            verifier.remove("0001")
+        yield from done
+
+    with pytest.raises(StoreError, match="changed during the run"):
+        score(studio, progress=progress)
+    assert not (studio / "scores.csv").exists()
+
+
+def test_the_command_reports_rows_that_cannot_be_judged_as_retries(studio):
+    (studio / "manifest.csv").write_text("path;subject\n0001/day2-1;0001\nlost.mp4;0001\n0002/print;nobody\n")
+    command = [
+        "score",
+        studio / "manifest.csv",
+        "--out",
+        studio / "scores.csv",
+        "--store",
+        studio / "people.db",
+    ]
+    result = CliRunner().invoke(main, [*map(str, command), "--json"])
+    tally = json.loads(result.stdout)
+    assert (tally["retry"], tally["unreadable"], tally["not_enrolled"]) == (2, 1, 1)
+    assert result.stderr.count("Warning") == 2
+    assert [(row["verdict"], row["score"], row["reasons"]) for row in rows(studio)[1:]] == [
+        ("retry", "nan", "unreadable"),
+        ("retry", "nan", "not_enrolled"),
+    ]
+
+
+def test_a_manifest_of_strangers_is_refused(studio):
+    (studio / "manifest.csv").write_text("path,subject\n0001/print,1\n")
+    with pytest.raises(InputError, match="such as '1'"):
+        score(studio)
+
+
+@pytest.mark.parametrize("precious", ["manifest.csv", "people.db"])
+def test_only_its_own_score_file_is_replaced(studio, precious):
+    before = (studio / precious).read_bytes()
+    with pytest.raises(InputError, match="was not written by"):
+        score(studio, precious)
+    assert (studio / precious).read_bytes() == before

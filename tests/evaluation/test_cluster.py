@@ -1,0 +1,87 @@
+"""On two Ray nodes that listen on loopback alone."""
+
+import os
+import secrets
+import signal
+from functools import partial
+from importlib.util import find_spec
+
+import pytest
+
+from bonaface.errors import InputError, MediaError, ModelError
+from bonaface.evaluation import cluster
+from bonaface.evaluation.archive import score_archive
+from bonaface.evaluation.engines import choose_engine
+from bonaface.evaluation.experiment import run_experiment
+from bonaface.evaluation.observations import Job
+from bonaface.recipes.files import read_recipe
+
+pytestmark = pytest.mark.skipif(find_spec("ray") is None, reason="needs the ray extra")
+
+
+@pytest.fixture(scope="module")
+def nodes():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
+        patch.setenv(
+            "RAY_AUTH_TOKEN", secrets.token_hex(32)
+        )  # Ray would otherwise write one in the home folder.
+        from ray.cluster_utils import Cluster
+
+        started = Cluster()
+        try:
+            with cluster.without_usage_probe():
+                for _ in range(2):
+                    started.add_node(num_cpus=1, include_dashboard=False, node_ip_address="127.0.0.1")
+            yield started
+        finally:
+            started.shutdown()
+
+
+def workers(nodes):
+    """The processes of this cluster, and of no other, that are doing jobs."""
+    import ray
+
+    assert ray.get_runtime_context().gcs_address == nodes.gcs_address
+    actors = ray._private.state.actors().values()
+    return [actor for actor in actors if "Worker" in actor["ActorClassName"] and actor["State"] == "ALIVE"]
+
+
+def test_scores_are_those_of_a_local_run_even_if_a_worker_is_killed(nodes, studio):
+    header, *rows = (studio / "manifest.csv").read_text().splitlines()
+    (studio / "manifest.csv").write_text("\n".join([header, *rows * 10, "lost.mp4,0001,attack,print,1"]))
+    score = partial(score_archive, studio / "manifest.csv", store=studio / "people.db")
+    restarts = []
+
+    def progress(done, total):
+        yield next(done)
+        victim = workers(nodes)[0]
+        os.kill(victim["Pid"], signal.SIGKILL)
+        for _ in range(total - 2):
+            yield next(done)
+        restarts.append(victim["Pid"] not in [worker["Pid"] for worker in workers(nodes)])
+        yield from done
+
+    score(studio / "local.csv")
+    score(studio / "ray.csv", engine=choose_engine("ray", nodes.address), progress=progress)
+    assert restarts == [True]
+    assert (studio / "ray.csv").read_bytes() == (studio / "local.csv").read_bytes()
+
+
+def test_an_experiment_gives_the_scores_of_a_local_run(nodes, studio):
+    for name, engine in {"local": choose_engine(), "ray": choose_engine("ray", nodes.address)}.items():
+        recipe = read_recipe(studio / "contrast.toml")
+        run_experiment(studio, studio / name, recipe=recipe, cache=studio / f"{name}-cache", engine=engine)
+    assert (studio / "ray/scores-eval.csv").read_bytes() == (studio / "local/scores-eval.csv").read_bytes()
+
+
+def test_a_workers_missing_model_ends_the_run_with_its_own_message(nodes, studio):
+    recipe = read_recipe(studio / "contrast.toml")
+    (studio / "pool.onnx").unlink()
+    with pytest.raises(ModelError, match=r"pool\.onnx is missing"):
+        list(cluster.on_ray(recipe, "cpu", [Job(studio / "0001/print", 1)], nodes.address))
+
+
+def test_a_file_that_only_some_nodes_see_is_not_a_non_response(studio):
+    with pytest.raises(InputError, match="mount the media"):
+        list(cluster._checked([(0, MediaError("missing"), False)], [Job(studio / "0001/print", 1)]))

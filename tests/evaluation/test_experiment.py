@@ -1,0 +1,198 @@
+import csv
+import json
+import shutil
+
+import pytest
+from click.testing import CliRunner
+
+from bonaface import Verifier
+from bonaface.cli.main import main
+from bonaface.errors import InputError
+from bonaface.evaluation.datasets import open_dataset
+from bonaface.evaluation.engines import on_threads
+from bonaface.evaluation.experiment import run_experiment
+from bonaface.evaluation.score_metrics import measure_files
+from bonaface.recipes.files import read_recipe
+from bonaface.visible.demo import empty_frame, genuine_frame
+from tests.evaluation.studio import write_clip
+
+
+class Counting:
+    """An engine that notes its jobs, and is interrupted after `limit` of them."""
+
+    def __init__(self, limit=None):
+        self.jobs, self.limit = [], limit
+
+    def __call__(self, recipe, device, jobs):
+        for place, outcome in on_threads(recipe, device, jobs):
+            if len(self.jobs) == self.limit:
+                raise KeyboardInterrupt
+            self.jobs.append(jobs[place])
+            yield place, outcome
+
+
+def run(studio, model="one-class", **settings):
+    recipe = read_recipe(studio / f"{model}.toml")
+    return run_experiment(studio, studio / "out", recipe=recipe, cache=studio / "cache", **settings)
+
+
+def trials(studio, part="eval"):
+    with (studio / "out" / f"scores-{part}.csv").open() as file:
+        return {(row["fold"], row["test_label"]): row for row in csv.DictReader(file)}
+
+
+def table(summary, title):
+    (found,) = [table for table in summary["tables"] if table["title"].startswith(title)]
+    return {row[0]: dict(zip(found["columns"], row, strict=True)) for row in found["rows"]}
+
+
+def use_splits(studio):
+    """0001 becomes the development set and 0002 the test set, both enrolled from the first day."""
+    header, *rows = (studio / "manifest.csv").read_text().splitlines()
+    splits = ["enrol" if "day1" in row else "dev" if row.startswith("0001") else "test" for row in rows]
+    lines = [f"{row},{split}" for row, split in zip([header, *rows], ["split", *splits], strict=True)]
+    (studio / "manifest.csv").write_text("\n".join(lines))
+
+
+@pytest.mark.parametrize(("model", "site"), [("contrast", False), ("contrast", True), ("one-class", False)])
+def test_scores_are_the_verifiers(studio, model, site):
+    run(studio, model, site=site)
+    reported, dataset = trials(studio), open_dataset(studio)
+    fold = dataset.protocol("cross-day").folds[0]
+    compared = []
+    for number, cohort in enumerate([fold.test] if site else fold.test.solo()):
+        with Verifier(studio / f"{number}.db", recipe=studio / f"{model}.toml") as verifier:
+            for subject, items in cohort.enrolment.items():
+                verifier.enroll(subject, *(item.path for item in items))
+            for probe in cohort.probes:
+                result, row = (
+                    verifier.verify(probe.subject, probe.path),
+                    reported[fold.name, dataset.name_of(probe)],
+                )
+                compared.append(result.score)
+                assert (row["verdict"], row["reasons"]) == (result.verdict, " ".join(result.reasons))
+                assert (float(row["raw_score"]), float(row["threshold"])) == (result.score, result.threshold)
+    assert len(set(compared)) == 8
+
+
+def test_an_interrupted_run_resumes_and_other_protocols_share_its_features(studio):
+    first, second, third = Counting(limit=5), Counting(), Counting()
+    with pytest.raises(KeyboardInterrupt):
+        run(studio, engine=first)
+    run(studio, engine=second)
+    assert len(second.jobs) == 12 - 5
+    assert not set(first.jobs) & set(second.jobs)
+    run(studio, engine=third, protocol="same-day", studies=["kernels"])
+    assert third.jobs == []
+
+
+def test_the_cache_follows_content_and_recipe_and_survives_damage(studio):
+    run(studio)
+    shutil.rmtree(studio / "0001/day1-1")
+    write_clip(studio / "0001/day1-1", [genuine_frame(500), genuine_frame(501)])
+    run(studio, engine=(changed := Counting()))
+    assert [job.path for job in changed.jobs] == [studio / "0001/day1-1"]
+
+    before = trials(studio)
+    for file in (studio / "cache").iterdir():
+        file.write_bytes(file.read_bytes()[:-40])
+    run(studio)
+    assert trials(studio) == before
+
+    recipe = studio / "one-class.toml"
+    recipe.write_text(recipe.read_text().replace('region = "R1"', 'region = "R2"'))
+    run(studio, engine=(other := Counting()))
+    assert len(other.jobs) == 12
+
+
+def test_the_cache_is_private_and_keeps_no_store(studio):
+    run(studio)
+    assert (studio / "cache").stat().st_mode & 0o077 == 0
+    assert {(file.suffix, file.stat().st_mode & 0o077) for file in (studio / "cache").iterdir()} == {
+        (".npz", 0)
+    }
+
+
+def test_unreadable_files_and_refused_enrolments_are_retries(studio):
+    (studio / "0001/print/0.jpg").write_bytes(b"not an image")
+    shutil.rmtree(studio / "0001/screen")
+    shutil.rmtree(studio / "0002/day1-1")
+    write_clip(studio / "0002/day1-1", [empty_frame()])
+    summary = run(studio, studies=["aggregation"])
+    reasons = {key: row["reasons"] for key, row in trials(studio).items() if row["verdict"] == "retry"}
+    assert reasons == {
+        **{(f"session {day}", f"0001/{name}"): "unreadable" for day in "12" for name in ("print", "screen")},
+        **{
+            ("session 1", f"0002/{name}"): "enrolment_refused"
+            for name in ("day2-1", "day2-2", "print", "screen")
+        },
+        ("session 2", "0002/day1-1"): "no_face",
+    }
+    assert list(table(summary, "Files")) == ["0001/print", "0001/screen"]
+    assert table(summary, "People")["0002"]["Cause"].startswith("0002/day1-1: no usable face")
+    assert str(studio) not in (studio / "out/report.html").read_text()
+
+
+def test_people_with_nothing_to_enrol_from_are_reported(studio):
+    use_splits(studio)
+    with (studio / "manifest.csv").open("a") as manifest:
+        manifest.write("\nelsewhere.mp4,0003,bonafide,,2,test")
+    summary = run(studio)
+    assert summary["retry_reasons"] == {"not_enrolled": {"bona_fide": 1, "attacks": 0}}
+    assert list(table(summary, "People")) == ["0003"]
+
+
+def test_a_development_set_sets_the_threshold_unless_the_products_is_asked_for(studio):
+    use_splits(studio)
+    summary = run(studio, "contrast")
+    again = measure_files(studio / "out/scores-dev.csv", studio / "out/scores-eval.csv")
+    assert summary["threshold_source"] == "eer on each fold's development set"
+    assert (summary["threshold"], summary["hter"]) == (again["threshold"], again["hter"])
+    own = read_recipe(studio / "contrast.toml").model.threshold
+    assert run(studio, "contrast", criterion="product")["threshold"] == own != summary["threshold"]
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"criterion": "eer"}, "no development set"),
+        ({"criterion": "best"}, "unknown criterion"),
+        ({"studies": ["kernel"]}, "no study 'kernel'"),
+        ({"protocol": "grandtest"}, "no protocol"),
+    ],
+)
+def test_bad_settings_are_refused_before_any_extraction(studio, settings, message):
+    with pytest.raises(InputError, match=message):
+        run(studio, **settings)
+    assert not (studio / "cache").exists()
+
+
+def test_the_studies_agree_with_the_run_and_with_each_other(studio):
+    summary = run(studio, studies=["kernels", "sparsity", "aggregation", "baselines"])
+    kernels, sparsity, fusion = (table(summary, title) for title in ("Kernels", "Sparsity", "Aggregation"))
+    assert list(kernels) == ["R1", "context", "All views"]
+    assert kernels["All views"]["AUC"] == sparsity["3"]["AUC"] == fusion["Mean of raw scores"]["AUC"]
+    assert fusion["Mean of probabilities"]["EER"] == f"{100 * summary['per_person_eer']:.2f}"
+    assert [sparsity[size]["Frames kept"] for size in ("2", "3", "Dense")] == ["2.0", "3.0", "4.0"]
+    assert list(table(summary, "Baselines")) == [
+        "SVDD",
+        "Kernel PCA",
+        "Gaussian process",
+        "Fisher null-space",
+    ]
+
+
+def test_the_command_writes_a_report_with_faces_only_on_request(studio):
+    command = ["evaluate", studio / "manifest.csv", "--out", studio / "out", "--cache", studio / "cache"]
+    command = [*map(str, command), "--recipe", str(studio / "one-class.toml")]
+    plain = CliRunner().invoke(main, [*command, "--study", "all"])
+    assert "Kernels (the paper's Table I)" in plain.output
+    assert "image/jpeg" not in (studio / "out/report.html").read_text()
+
+    result = CliRunner().invoke(main, [*command, "--thumbnails", "--json", "--frames", "3"])
+    assert json.loads(result.stdout) == json.loads((studio / "out/metrics.json").read_text())
+    assert json.loads(result.stdout)["facts"]["Frames"] == "Up to 3 an enrolment and 3 a probe"
+    assert "image/jpeg" in (studio / "out/report.html").read_text()
+
+    refused = CliRunner().invoke(main, [*command, "--address", "127.0.0.1:6379"])
+    assert (refused.exit_code, "--engine ray" in refused.output) == (2, True)
