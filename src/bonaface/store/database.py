@@ -17,6 +17,7 @@ Location = str | os.PathLike[str]
 """The path of an SQLite file, or a `postgresql://` or `sqlite:///` URL."""
 
 LOCK_WAIT_SECONDS = 60
+CONNECT_WAIT_SECONDS = 10
 MIGRATION_LOCK = 0x626F6E61  # any number, as long as every replica uses the same
 MIGRATING = threading.Lock()  # Alembic keeps its context in a module's globals.
 
@@ -34,7 +35,8 @@ class Database:
         self.name = str(self.path or url.set(drivername="postgresql", query={}))  # This hides the password.
         self._migrated = False
         if self.path is None:
-            self._engine = sa.create_engine(url, hide_parameters=True, pool_pre_ping=True)
+            # Without overflow, writers that wait for the lock would hold every connection and stall readers.
+            self._engine = sa.create_engine(url, hide_parameters=True, pool_pre_ping=True, max_overflow=-1)
         else:
             arguments = {"timeout": LOCK_WAIT_SECONDS, "isolation_level": None}
             self._engine = sa.create_engine(
@@ -124,7 +126,8 @@ def _url(location: Location) -> sa.URL:
             ) from error
         if url.get_backend_name() in ("postgresql", "postgres"):
             import_extra("psycopg", "postgres")
-            return url.set(drivername="postgresql+psycopg")
+            query = {"connect_timeout": str(CONNECT_WAIT_SECONDS), **url.query}
+            return url.set(drivername="postgresql+psycopg", query=query)
         if url.get_backend_name() != "sqlite":
             raise StoreError(f"a store is an SQLite file or a postgresql:// URL, not {url.drivername}://")
         text = url.database or ""

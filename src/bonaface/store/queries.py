@@ -119,7 +119,7 @@ def list_subjects(db: sa.Connection, name: str | None = None) -> list[Subject]:
     return sorted(found, key=lambda subject: subject.name)
 
 
-def _id_of(name: str) -> sa.ScalarSelect[int]:
+def id_of(name: str) -> sa.ScalarSelect[int]:
     return sa.select(subjects.c.id).where(subjects.c.name == name).scalar_subquery()
 
 
@@ -130,7 +130,7 @@ def _captures(table: sa.Table) -> sa.Select[str, int, bytes, str]:
 def read_captures(db: sa.Connection, name: str) -> list[Capture]:
     return [
         Capture(*row)
-        for row in db.execute(_captures(enrolments).where(enrolments.c.subject_id == _id_of(name)))
+        for row in db.execute(_captures(enrolments).where(enrolments.c.subject_id == id_of(name)))
     ]
 
 
@@ -150,12 +150,12 @@ def add_enrolments(db: sa.Connection, name: str, captures: Iterable[Capture], mo
     if not db.execute(subjects.update().where(subjects.c.name == name).values(values)).rowcount:
         db.execute(subjects.insert().values(name=name, **values))
     for capture in captures:
-        db.execute(enrolments.insert().values(subject_id=_id_of(name), flagged=False, **asdict(capture)))
+        db.execute(enrolments.insert().values(subject_id=id_of(name), flagged=False, **asdict(capture)))
 
 
 def set_flags(db: sa.Connection, name: str, flagged_digests: Sequence[str]) -> None:
     flagged = enrolments.c.digest.in_(flagged_digests)
-    changed = (enrolments.c.subject_id == _id_of(name)) & (enrolments.c.flagged != flagged)
+    changed = (enrolments.c.subject_id == id_of(name)) & (enrolments.c.flagged != flagged)
     db.execute(enrolments.update().where(changed).values(flagged=flagged))
 
 
@@ -175,7 +175,8 @@ def add_lesson(db: sa.Connection, attack_type: str, capture: Capture) -> bool:
 def count_lessons(db: sa.Connection) -> dict[str, int]:
     """How many presentations of each attack type have been taught."""
     query = sa.select(lessons.c.attack_type, sa.func.count()).group_by(lessons.c.attack_type)
-    return dict(db.execute(query.order_by(lessons.c.attack_type)).all())
+    # Sorted here, since each database has an alphabet of its own and a model must not depend on it.
+    return dict(sorted((attack_type, count) for attack_type, count in db.execute(query)))
 
 
 def read_lessons(db: sa.Connection, attack_type: str, latest: int | None = None) -> list[Capture]:

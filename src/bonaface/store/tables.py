@@ -58,3 +58,23 @@ lessons = sa.Table(
     sa.Column("frames", sa.Integer, nullable=False),
     sa.Column("samples", sa.LargeBinary, nullable=False),
 )
+
+# `digest` is that of the attempt's token, which the store never sees. Times are seconds since the epoch.
+attempts = sa.Table(
+    "attempts",
+    metadata,
+    sa.Column("digest", sa.String(64), primary_key=True),
+    sa.Column("subject_id", sa.ForeignKey("subjects.id", ondelete="CASCADE"), nullable=False, index=True),
+    sa.Column("expires", sa.Double, nullable=False, index=True),
+    sa.Column("status", sa.String(16), nullable=False),
+    sa.Column("sealed", sa.LargeBinary),
+)
+
+# Attempts that count towards a lock. They outlive the attempts themselves.
+strikes = sa.Table(
+    "strikes",
+    metadata,
+    sa.Column("digest", sa.String(64), primary_key=True),
+    sa.Column("subject_id", sa.ForeignKey("subjects.id", ondelete="CASCADE"), nullable=False, index=True),
+    sa.Column("expires", sa.Double, nullable=False, index=True),
+)

@@ -1,4 +1,6 @@
-"""Subjects, their enrolments, the cohort and taught attacks."""
+"""Subjects, their enrolments, the cohort, taught attacks and attempts."""
+
+from typing import Any
 
 import sqlalchemy as sa
 from alembic import op
@@ -49,3 +51,19 @@ def upgrade() -> None:
         sa.Column("frames", sa.Integer, nullable=False),
         sa.Column("samples", sa.LargeBinary, nullable=False),
     )
+    op.create_table(
+        "attempts",
+        *_expiring_record(),
+        sa.Column("status", sa.String(16), nullable=False),
+        sa.Column("sealed", sa.LargeBinary),
+    )
+    op.create_table("strikes", *_expiring_record())
+
+
+def _expiring_record() -> list[sa.Column[Any]]:
+    owner = sa.ForeignKey("subjects.id", ondelete="CASCADE")
+    return [
+        sa.Column("digest", sa.String(64), primary_key=True),
+        sa.Column("subject_id", sa.Integer, owner, nullable=False, index=True),
+        sa.Column("expires", sa.Double, nullable=False, index=True),
+    ]

@@ -1,0 +1,223 @@
+"""Single-use, short-lived attempts, and the lock that repeated failures bring.
+
+An attempt has two secrets. Its `id` stays on the integrator's server and reads the outcome. Its `token`, which
+is derived from the id, goes to the browser and submits one capture. The store holds neither: only the token's
+digest, and the result encrypted under the token. So a copy of the store, or a backup, shows no face.
+"""
+
+import base64
+import hmac
+import io
+import json
+import math
+import secrets
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+import numpy as np
+import sqlalchemy as sa
+from cryptography.fernet import Fernet
+
+from bonaface.errors import BonafaceError
+from bonaface.results import Reason, Result, Verdict
+from bonaface.store import attempts as records
+from bonaface.store import queries
+from bonaface.store.database import Database
+
+
+class UnknownAttemptError(BonafaceError, LookupError):
+    """An attempt that never was, has expired, or went with its subject."""
+
+
+class UsedAttemptError(BonafaceError):
+    """A second submission."""
+
+
+class LockedError(BonafaceError):
+    """A subject whose attempts are refused for `seconds` more."""
+
+    def __init__(self, seconds: int) -> None:
+        super().__init__(f"too many failed attempts; try again in {math.ceil(seconds / 60)} min")
+        self.seconds = seconds
+
+
+class Status(StrEnum):
+    """`UNUSABLE` is a submission that could not be read, and so has no verdict."""
+
+    PENDING = "pending"
+    JUDGING = "judging"
+    JUDGED = "judged"
+    UNUSABLE = "unusable"
+
+
+@dataclass(frozen=True)
+class Rules:
+    """An attempt waits `lifetime` seconds for its capture, and its outcome as long again for its reader.
+
+    `max_failures` attacks, each within `lock_seconds` of the one before, lock a subject for `lock_seconds`.
+    """
+
+    lifetime: float = 180
+    max_failures: int = 5
+    lock_seconds: float = 900
+
+
+@dataclass(frozen=True)
+class Ticket:
+    id: str = field(repr=False)
+    token: str = field(repr=False)
+    subject: str
+    expires: float
+
+
+@dataclass(frozen=True)
+class Outcome:
+    subject: str
+    status: Status
+    expires: float
+    result: Result | None
+
+
+@dataclass(frozen=True)
+class Lock:
+    """`until` is when attempts will be taken again, or None if they are taken now."""
+
+    subject: str
+    failures: int
+    until: float | None
+
+
+class Attempts:
+    """The attempts of one store. All their state is in it, so threads and replicas keep the same rules."""
+
+    def __init__(
+        self, store: Database, rules: Rules | None = None, clock: Callable[[], float] = time.time
+    ) -> None:
+        self._store, self._rules, self._clock = store, rules or Rules(), clock
+
+    def create(self, name: str) -> Ticket:
+        attempt_id = secrets.token_hex(24)
+        token = _token(attempt_id)
+        with self._store.writing() as db:
+            name = self._require_unlocked(db, name)
+            expires = self._clock() + self._rules.lifetime
+            records.add(db, digest(token), name, Status.PENDING, expires)
+        return Ticket(attempt_id, token, name, expires)
+
+    def require_pending(self, token: str) -> None:
+        """Check a token without spending it, and without making writers wait."""
+        with self._store.reading() as db:
+            self._pending(db, token)
+
+    def claim(self, token: str) -> str:
+        """Spend a token, and return whose attempt it is. Follow it with `settle`.
+
+        The attempt counts as a failure from now until it proves to be none. Otherwise many could be judged
+        side by side before the first had failed.
+        """
+        with self._store.writing() as db:
+            name, now = self._require_unlocked(db, self._pending(db, token).subject), self._clock()
+            records.update(db, digest(token), Status.JUDGING, now + self._rules.lifetime)
+            records.add_strike(db, digest(token), name, now + self._rules.lock_seconds)
+        return name
+
+    def settle(self, token: str, result: Result | None) -> None:
+        """Record the result of a claimed attempt, or None if its capture could not be judged at all.
+
+        A pass does not forgive earlier failures, since an attacker can pass with their own face.
+        """
+        status, sealed = (Status.UNUSABLE, None) if result is None else (Status.JUDGED, _seal(token, result))
+        with self._store.writing() as db:
+            now = self._clock()
+            record = records.read(db, digest(token), now)
+            if result is None or result.verdict is not Verdict.ATTACK:
+                records.remove_strike(db, digest(token))
+            elif record is not None:
+                records.prolong_strikes(db, record.subject, now, now + self._rules.lock_seconds)
+            if record is not None:
+                records.update(db, digest(token), status, now + self._rules.lifetime, sealed)
+
+    def outcome(self, attempt_id: str) -> Outcome:
+        token = _token(attempt_id)
+        with self._store.reading() as db:
+            record = self._current(db, token)
+        result = None if record.sealed is None else _unseal(token, record.sealed)
+        return Outcome(record.subject, Status(record.status), record.expires, result)
+
+    def lock(self, name: str) -> Lock:
+        with self._store.reading() as db:
+            return self._lock(db, name)
+
+    def unlock(self, name: str) -> None:
+        """Forget a subject's failures."""
+        with self._store.writing() as db:
+            records.remove_strikes(db, self._lock(db, name).subject)
+
+    def sweep(self) -> None:
+        """Erase what has expired. It is unreadable from the moment that it expires, swept or not."""
+        with self._store.reading() as db:
+            if not records.any_expired(db, self._clock()):
+                return
+        with self._store.writing() as db:
+            records.remove_expired(db, self._clock())
+
+    def _current(self, db: sa.Connection, token: str) -> records.Record:
+        if (record := records.read(db, digest(token), self._clock())) is None:
+            raise UnknownAttemptError("the attempt has expired, or never existed")
+        return record
+
+    def _pending(self, db: sa.Connection, token: str) -> records.Record:
+        if (record := self._current(db, token)).status != Status.PENDING:
+            raise UsedAttemptError("the attempt has been used; create another")
+        return record
+
+    def _lock(self, db: sa.Connection, name: str) -> Lock:
+        name = queries.clean_name(name)
+        if queries.read_site(db, name).subject_version is None:
+            raise queries.unknown_subject(name)
+        strikes, allowed = records.read_strikes(db, name, self._clock()), self._rules.max_failures
+        return Lock(name, len(strikes), strikes[allowed - 1] if len(strikes) >= allowed else None)
+
+    def _require_unlocked(self, db: sa.Connection, name: str) -> str:
+        if (lock := self._lock(db, name)).until is not None:
+            raise LockedError(max(math.ceil(lock.until - self._clock()), 1))
+        return lock.subject
+
+
+def _derive(secret: str, purpose: bytes) -> bytes:
+    return hmac.digest(secret.encode(), purpose, "sha256")
+
+
+def _token(attempt_id: str) -> str:
+    return _derive(attempt_id, b"token").hex()
+
+
+def digest(token: str) -> str:
+    """What names an attempt in the store and in logs. It gives neither secret away."""
+    return _derive(token, b"digest").hex()
+
+
+def _cipher(token: str) -> Fernet:
+    return Fernet(base64.urlsafe_b64encode(_derive(token, b"result")))
+
+
+def _seal(token: str, result: Result) -> bytes:
+    file = io.BytesIO()
+    file.write(json.dumps(result.to_dict()).encode() + b"\n")
+    if result.image is not None:
+        np.save(file, result.image, allow_pickle=False)
+    return _cipher(token).encrypt(file.getvalue())
+
+
+def _unseal(token: str, sealed: bytes) -> Result:
+    line, _, image = _cipher(token).decrypt(sealed).partition(b"\n")
+    fields = json.loads(line)
+    fields.update(
+        verdict=Verdict(fields["verdict"]),
+        reasons=tuple(map(Reason, fields["reasons"])),
+        box=fields["box"] and tuple(fields["box"]),
+        image=np.load(io.BytesIO(image), allow_pickle=False) if image else None,
+    )
+    return Result(**fields)

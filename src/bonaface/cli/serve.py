@@ -1,0 +1,97 @@
+"""`bonaface serve`."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING, Any
+from urllib.parse import quote
+
+import click
+
+from bonaface.cli.options import device_option, preset_option, recipe_option, store_option
+from bonaface.cli.output import printable
+from bonaface.cli.spectral import reader_options
+
+if TYPE_CHECKING:
+    from fastapi import APIRouter
+
+    from bonaface.service.settings import Settings
+    from bonaface.spectral import CaptureReader
+
+COUNT = click.IntRange(min=1)
+PEM = click.Path(exists=True, dir_okay=False)
+EPILOG = (
+    "The API key is $BONAFACE_API_KEY or, without it, one that is made at the first start and printed. "
+    "--cropped, --wavelengths, --dark and --white describe the camera of --spectral-model."
+)
+
+
+@click.command(epilog=EPILOG, context_settings={"show_default": True})
+@store_option
+@click.option("--host", default="127.0.0.1", help="The address to listen on.")
+@click.option("--port", default=8000, type=click.IntRange(0, 65535), help="0 takes any free port.")
+@click.option("--allow-origin", multiple=True, metavar="URL", help="A site whose pages may call. Repeatable.")
+@click.option("--tls-cert", type=PEM, help="Serve HTTPS with this PEM certificate chain.")
+@click.option("--tls-key", type=PEM, help="The certificate's private key.")
+@click.option("--max-upload", default=64, type=COUNT, metavar="MB", help="The largest request.")
+@click.option(
+    "--workers", type=COUNT, metavar="N", help="Presentations judged at once.  [default: the cores]"
+)
+@click.option("--queue", default=64, type=click.IntRange(min=0), metavar="N", help="How many more may wait.")
+@click.option("--attempt-seconds", default=180, type=COUNT, metavar="S", help="How long an attempt lasts.")
+@click.option("--max-failures", default=5, type=COUNT, metavar="N", help="Attacks that lock a subject.")
+@click.option("--lock-seconds", default=900, type=COUNT, metavar="S", help="How long a lock lasts.")
+@preset_option
+@recipe_option
+@device_option
+@click.option("--spectral-model", metavar="FILE", help="Also judge multispectral captures, with this model.")
+@reader_options
+def serve(**options: Any) -> None:
+    """Serve the REST API and the camera page."""
+    from bonaface import Verifier
+    from bonaface.service.app import create_app
+    from bonaface.service.server import Listener
+    from bonaface.service.settings import key_file, saved_key
+
+    if options["tls_key"] and not options["tls_cert"]:
+        raise click.UsageError("--tls-key needs --tls-cert")
+    given_key = os.environ.get("BONAFACE_API_KEY", "").strip()
+    settings = _settings(given_key or saved_key(), options)
+    listener = Listener(options["host"], options["port"], options["tls_cert"], options["tls_key"])
+    listener.require_strong(settings.key)
+    extra = _spectral_routes(options["spectral_model"], options["reader"])
+    click.echo("Loading the networks. A first run downloads them.")
+    choices = {name: options[name] for name in ("preset", "recipe", "device")}
+    with Verifier(options["store"], **choices) as verifier:
+        app = create_app(verifier, settings, extra)
+        # The operator's own key is not printed, since the output of a service is often kept.
+        key = "from BONAFACE_API_KEY" if given_key else f"{settings.key}  (kept in {key_file()})"
+        link = "" if given_key else f"#key={quote(settings.key, safe='')}"
+        click.echo(f"\n  Store    {printable(verifier.store.name)}\n  API key  {key}")
+        click.echo(f"  API      {listener.url}/docs\n  Page     {listener.url}/{link}\n")
+        if listener.exposed and not options["tls_cert"]:
+            click.echo("Warning: without HTTPS, the key and faces cross the network in the clear.", err=True)
+        listener.run(app)
+
+
+def _settings(key: str, options: dict[str, Any]) -> Settings:
+    from bonaface.attempts import Rules
+    from bonaface.service.settings import MEGABYTE, Settings, usable_cores
+
+    return Settings(
+        key,
+        origins=options["allow_origin"],
+        max_upload=options["max_upload"] * MEGABYTE,
+        workers=options["workers"] or usable_cores(),
+        queue=options["queue"],
+        attempts=Rules(options["attempt_seconds"], options["max_failures"], options["lock_seconds"]),
+    )
+
+
+def _spectral_routes(path: str | None, reader: CaptureReader) -> list[APIRouter]:
+    if path is None:
+        return []
+    from bonaface.service.routes.spectral import make_router
+    from bonaface.spectral import SpectralModel
+
+    return [make_router(SpectralModel.load(path), reader)]

@@ -1,0 +1,83 @@
+"""The ASGI application."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+from typing import Any
+
+from fastapi import APIRouter, Depends, FastAPI
+from fastapi.middleware.cors import CORSMiddleware
+from fastapi_offline import FastAPIOffline
+
+from bonaface.attempts import Attempts
+from bonaface.errors import StoreError
+from bonaface.service.monitoring import Measured, log
+from bonaface.service.problems import handle_faults
+from bonaface.service.replies import Problem
+from bonaface.service.routes import attempts, browser, decisions, operations, page, subjects, tuning
+from bonaface.service.settings import Settings
+from bonaface.service.state import State, require_key
+from bonaface.visible.verifier import Verifier
+
+SWEEP_SECONDS = 5
+DESCRIPTION = """\
+Tells a live face from a print or a screen. It does not check whose face it is.
+
+Routes under `/v1` need `Authorization: Bearer KEY`, except that those for the browser take an attempt's token.
+"""
+PROBLEMS: dict[int | str, dict[str, Any]] = {
+    "4XX": {"model": Problem, "description": "The request is refused"},
+    503: {"model": Problem, "description": "Overloaded, or the store is unavailable"},
+}
+
+
+def create_app(verifier: Verifier, settings: Settings, extra: Sequence[APIRouter] = ()) -> FastAPI:
+    """Serve a verifier's store, which is made if need be. `extra` routes go under /v1, and need the key."""
+    service = State(verifier, settings)
+    service.prepare()
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        sweeper = asyncio.create_task(_keep_sweeping(service.attempts))
+        yield
+        sweeper.cancel()
+        for lane in service.lanes:
+            lane.close()
+
+    app = FastAPIOffline(
+        title="bonaface",
+        version=version("bonaface"),
+        description=DESCRIPTION,
+        lifespan=lifespan,
+        redirect_slashes=False,
+        redoc_url=None,
+        swagger_ui_parameters={"validatorUrl": None},  # The default is a badge from another host.
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.state.service = service
+    for router in (decisions.router, *extra, subjects.router, attempts.router, tuning.router):
+        app.include_router(router, prefix="/v1", dependencies=[Depends(require_key)], responses=PROBLEMS)
+    app.include_router(browser.router, prefix="/v1", responses=PROBLEMS)
+    app.include_router(operations.router)
+    app.include_router(page.router)
+    handle_faults(app)
+    app.add_middleware(
+        CORSMiddleware,
+        allow_origins=settings.origins,
+        allow_methods=["GET", "POST", "PUT", "DELETE"],
+        allow_headers=["Authorization"],
+        expose_headers=["Retry-After"],
+    )
+    app.add_middleware(Measured, metrics=service.metrics)
+    return app
+
+
+async def _keep_sweeping(expiring: Attempts) -> None:
+    while True:
+        try:
+            await asyncio.to_thread(expiring.sweep)
+        except StoreError as error:
+            log("fault", logging.ERROR, cause=str(error))
+        await asyncio.sleep(SWEEP_SECONDS)

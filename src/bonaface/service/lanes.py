@@ -1,0 +1,39 @@
+"""Bounded queues for slow work, so that overload is a quick refusal and memory stays flat."""
+
+import asyncio
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import TypeVar
+
+from fastapi import HTTPException
+
+Value = TypeVar("Value")
+
+
+class Lane:
+    """Threads for one kind of work, and places for the requests that wait. Use it from the event loop alone."""
+
+    def __init__(self, name: str, workers: int, queue: int) -> None:
+        self.name = name
+        self.taken = 0
+        self._places = workers + queue
+        self._threads = ThreadPoolExecutor(workers, thread_name_prefix=name)
+
+    @contextmanager
+    def place(self) -> Iterator[None]:
+        """Hold a place, from before a request's upload is read until its work is done."""
+        if self.taken >= self._places:
+            reason = f"the server is overloaded: its {self.name} queue is full; try again shortly"
+            raise HTTPException(503, reason, {"Retry-After": "1"})
+        self.taken += 1
+        try:
+            yield
+        finally:
+            self.taken -= 1
+
+    async def run(self, work: Callable[..., Value], *arguments: object) -> Value:
+        return await asyncio.wrap_future(self._threads.submit(work, *arguments))
+
+    def close(self) -> None:
+        self._threads.shutdown(cancel_futures=True)

@@ -1,0 +1,73 @@
+"""What an operator sees: Prometheus metrics, and a JSON line for each decision and each change."""
+
+import json
+import logging
+import time
+from collections.abc import Iterable
+from datetime import UTC, datetime
+
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from bonaface.results import Result
+from bonaface.service.lanes import Lane
+
+logger = logging.getLogger("bonaface.service")
+
+BUCKETS = (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30)
+
+
+def log(event: str, level: int = logging.INFO, **fields: object) -> None:
+    now = datetime.now(UTC).isoformat(timespec="milliseconds")
+    logger.log(level, "%s", json.dumps({"time": now, "event": event, **fields}))
+
+
+class Metrics:
+    """No label holds anything that a caller chose, so they name nobody and their number is fixed."""
+
+    def __init__(self, lanes: Iterable[Lane]) -> None:
+        self.registry = registry = CollectorRegistry()
+        ProcessCollector(registry=registry)
+        self.requests = Counter(
+            "bonaface_requests", "Requests answered.", ["route", "status"], registry=registry
+        )
+        self.seconds = Histogram(
+            "bonaface_request_seconds", "Time to answer.", ["route"], buckets=BUCKETS, registry=registry
+        )
+        self._decisions = Counter(
+            "bonaface_decisions", "Presentations judged.", ["kind", "verdict"], registry=registry
+        )
+        taken = Gauge("bonaface_in_progress", "Requests at work or waiting.", ["lane"], registry=registry)
+        for lane in lanes:
+            taken.labels(lane.name).set_function(lambda lane=lane: lane.taken)  # type: ignore[misc]
+
+    def decided(self, kind: str, subject: str | None, result: Result, **fields: object) -> None:
+        """Count a decision, and log it."""
+        self._decisions.labels(kind, result.verdict).inc()
+        facts = {name: getattr(result, name) for name in ("verdict", "score", "threshold", "reasons")}
+        log("decision", logging.INFO, kind=kind, subject=subject, **facts, **fields)
+
+
+class Measured:
+    """Middleware that counts and times requests, by the name of their route."""
+
+    def __init__(self, app: ASGIApp, metrics: Metrics) -> None:
+        self._app, self._metrics = app, metrics
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            await self._app(scope, receive, send)
+            return
+        start, status = time.perf_counter(), 500
+
+        async def noting_status(message: Message) -> None:
+            nonlocal status
+            status = message.get("status", status)
+            await send(message)
+
+        try:
+            await self._app(scope, receive, noting_status)
+        finally:
+            route = getattr(scope.get("endpoint"), "__name__", "other")
+            self._metrics.requests.labels(route, status).inc()
+            self._metrics.seconds.labels(route).observe(time.perf_counter() - start)

@@ -1,0 +1,42 @@
+"""The one place where a fault becomes an HTTP status."""
+
+import logging
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+
+from bonaface.attempts import LockedError, UnknownAttemptError, UsedAttemptError
+from bonaface.errors import BonafaceError, EnrolmentError, InputError, UnknownSubjectError
+from bonaface.service.monitoring import log
+
+CALLERS_FAULTS = {
+    UnknownSubjectError: 404,
+    UnknownAttemptError: 404,
+    UsedAttemptError: 409,
+    InputError: 422,
+    LockedError: 429,
+}
+
+
+def handle_faults(app: FastAPI) -> None:
+    app.exception_handler(RequestValidationError)(_invalid_parameter)
+    app.exception_handler(BonafaceError)(_fault)
+    app.exception_handler(OSError)(_fault)
+
+
+async def _invalid_parameter(request: Request, error: RequestValidationError) -> JSONResponse:
+    detail = "; ".join(f"{fault['loc'][-1]}: {fault['msg']}" for fault in error.errors())
+    return JSONResponse({"detail": detail}, 422)
+
+
+async def _fault(request: Request, error: Exception) -> JSONResponse:
+    status = next((status for kind, status in CALLERS_FAULTS.items() if isinstance(error, kind)), None)
+    if status is None:
+        # The cause names hosts and paths, which are not for a browser's eyes.
+        log("fault", logging.ERROR, cause=str(error))
+        detail = "the server cannot use its store, its disk or a model; its log has the cause"
+        return JSONResponse({"detail": detail}, 503, {"Retry-After": "5"})
+    reasons = {"reasons": error.reasons} if isinstance(error, EnrolmentError) else {}
+    headers = {"Retry-After": str(error.seconds)} if isinstance(error, LockedError) else None
+    return JSONResponse({"detail": str(error), **reasons}, status, headers)

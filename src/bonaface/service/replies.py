@@ -1,0 +1,106 @@
+"""The bodies of replies, as the OpenAPI document shows them."""
+
+import base64
+from dataclasses import asdict
+from datetime import datetime
+from typing import Literal, Self
+
+import cv2
+from pydantic import BaseModel, Field
+
+from bonaface.attempts import Status
+from bonaface.results import Box, Reason, Result, Verdict
+from bonaface.store import queries
+
+
+def advice(reasons: tuple[Reason, ...]) -> str | None:
+    return reasons[0].advice if reasons else None
+
+
+class Problem(BaseModel):
+    detail: str = Field(description="The cause, in one line.")
+    reasons: tuple[Reason, ...] = Field(
+        default=(), description="Why an enrolment or a lesson had no usable face."
+    )
+
+
+class Decision(BaseModel):
+    """The fields of `bonaface verify --json`, with `advice` and `image`."""
+
+    media: str
+    verdict: Verdict = Field(description="Only `live` lets anyone in.")
+    score: float | None = Field(description="Rises with liveness.")
+    threshold: float
+    reasons: tuple[Reason, ...]
+    frames_used: int
+    frames_skipped: int
+    frame: int | None
+    box: Box | None = Field(description="x, y, width and height of the face in that frame.")
+    advice: str | None = Field(description="The first reason, as a sentence.")
+    image: str | None = Field(description="The judged face as a base64 PNG. Match this image and no other.")
+
+    @classmethod
+    def of(cls, result: Result, *, image: bool) -> Self:
+        png = None
+        if image and result.image is not None:
+            _, encoded = cv2.imencode(".png", cv2.cvtColor(result.image, cv2.COLOR_RGB2BGR))
+            png = base64.b64encode(encoded.tobytes()).decode()
+        return cls(**result.to_dict(), advice=advice(result.reasons), image=png)
+
+
+class Guidance(BaseModel):
+    ready: bool = Field(
+        description="Whether a frame like this one can be judged. It says nothing of liveness."
+    )
+    reason: Reason | None
+    advice: str | None
+
+
+class Subject(BaseModel):
+    name: str
+    enrolments: tuple[queries.Enrolment, ...]
+    flagged: bool = Field(description="To other people's models, an enrolment looks like an attack.")
+
+    @classmethod
+    def of(cls, subject: queries.Subject, **fields: object) -> Self:
+        return cls.model_validate(asdict(subject) | {"flagged": subject.flagged} | fields)
+
+
+class Enrolled(Subject):
+    added: int = Field(description="How many of the presentations were new.")
+
+
+class Taught(BaseModel):
+    attack_type: str
+    added: int
+
+
+class Ticket(BaseModel):
+    id: str = Field(description="Reads the outcome. Keep it on your server.")
+    token: str = Field(description="Submits one capture. Give it to the browser.")
+    subject: str
+    expires: datetime
+
+
+class Receipt(BaseModel):
+    """All that a browser learns. It is the same for a live face and for an attack."""
+
+    status: Literal["submitted", "retry"]
+    reasons: tuple[Reason, ...] = Field(
+        default=(), description="For a retry, what kept the capture from being judged."
+    )
+    advice: str | None = None
+
+
+class Outcome(BaseModel):
+    subject: str
+    status: Status
+    expires: datetime
+    live: bool = Field(description="True only once the capture has been judged `live`.")
+    result: Decision | None
+
+
+class Lock(BaseModel):
+    subject: str
+    failures: int
+    until: datetime | None = Field(description="When attempts will be taken again; null if they are now.")

@@ -1,0 +1,65 @@
+"""The two routes that an attempt's token opens."""
+
+from fastapi import APIRouter, Request
+from fastapi.concurrency import run_in_threadpool
+
+from bonaface.attempts import UnknownAttemptError, digest
+from bonaface.media.presentations import open_presentation
+from bonaface.results import Result, Verdict
+from bonaface.service.replies import Guidance, Receipt, advice
+from bonaface.service.routes.decisions import ONE_PRESENTATION
+from bonaface.service.settings import MEGABYTE
+from bonaface.service.state import Secret, Service, State, unauthorised
+from bonaface.service.uploads import Upload, check_headers, documented, receive
+from bonaface.visible.survey import look
+
+router = APIRouter(tags=["browser"])
+
+MAX_PREVIEW = 2 * MEGABYTE
+
+
+async def _require_token(service: State, token: str) -> None:
+    try:
+        await run_in_threadpool(service.attempts.require_pending, token)
+    except UnknownAttemptError as error:
+        raise unauthorised(str(error)) from error
+
+
+@router.post("/guidance", openapi_extra=documented("One frame of the preview."))
+async def guide(request: Request, service: Service, secret: Secret) -> Guidance:
+    """Say what the person should change before a capture. It takes the key, or an unused attempt's token."""
+    if not service.is_key(secret):
+        await _require_token(service, secret)
+
+    def work(upload: Upload) -> Guidance:
+        with open_presentation(upload.presentation()) as preview:
+            fault = look(service.verifier.recipe, next(preview.read([0]))).fault
+        return Guidance(ready=fault is None, reason=fault, advice=None if fault is None else fault.advice)
+
+    return await service.process(service.guiding, request, work, MAX_PREVIEW)
+
+
+@router.post("/submissions", openapi_extra=ONE_PRESENTATION)
+async def submit(request: Request, service: Service, token: Secret) -> Receipt:
+    """Spend an attempt. The bearer is its token, not the key."""
+    settings, result = service.settings, None
+    await _require_token(service, token)
+    check_headers(request, settings.max_upload)
+
+    def work(name: str, upload: Upload) -> Result:
+        result = service.verifier.verify(name, upload.presentation())
+        service.metrics.decided("attempt", name, result, attempt=digest(token))
+        return result
+
+    # The place comes first, so that overload spends no token. The claim comes before the upload, so that one
+    # token cannot fill the lane with slow uploads.
+    with service.judging.place():
+        name = await run_in_threadpool(service.attempts.claim, token)
+        try:
+            async with receive(request, settings.max_upload, settings.upload_seconds) as upload:
+                result = await service.judging.run(work, name, upload)
+        finally:
+            await run_in_threadpool(service.attempts.settle, token, result)
+    if result.verdict is Verdict.RETRY:
+        return Receipt(status="retry", reasons=result.reasons, advice=advice(result.reasons))
+    return Receipt(status="submitted")

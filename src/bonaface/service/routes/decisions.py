@@ -1,0 +1,46 @@
+"""Judging a presentation for a caller who has the key."""
+
+from dataclasses import replace
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request
+
+from bonaface.results import Result
+from bonaface.service.replies import Decision
+from bonaface.service.state import Name, Service, State
+from bonaface.service.uploads import Upload, documented
+
+router = APIRouter(tags=["decisions"])
+
+ONE_PRESENTATION = documented("One image or video, or several images that are the frames of one clip.")
+WithImage = Annotated[bool, Query(description="Return the judged face, for a face matcher.")]
+
+
+def announce(
+    service: State, kind: str, name: str | None, upload: Upload, result: Result, image: bool
+) -> Decision:
+    """Log a decision, and make its reply."""
+    service.metrics.decided(kind, name, result)
+    return Decision.of(replace(result, media=upload.label), image=image)
+
+
+@router.post("/subjects/{name:path}/verify", openapi_extra=ONE_PRESENTATION)
+async def verify(name: Name, request: Request, service: Service, image: WithImage = False) -> Decision:
+    """Judge whether an enrolled person's face is live. Who it shows is not checked."""
+
+    def work(upload: Upload) -> Decision:
+        result = service.verifier.verify(name, upload.presentation())
+        return announce(service, "verify", name, upload, result, image)
+
+    return await service.process(service.judging, request, work)
+
+
+@router.post("/check", openapi_extra=ONE_PRESENTATION)
+async def check(request: Request, service: Service, image: WithImage = False) -> Decision:
+    """Judge a face that is not enrolled, by those that are."""
+
+    def work(upload: Upload) -> Decision:
+        service.require_anyone()
+        return announce(service, "check", None, upload, service.verifier.check(upload.presentation()), image)
+
+    return await service.process(service.judging, request, work)

@@ -1,0 +1,46 @@
+"""Enrolling, listing and removing people."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request
+
+from bonaface.service.monitoring import log
+from bonaface.service.replies import Enrolled, Subject
+from bonaface.service.state import Name, Service
+from bonaface.service.uploads import Upload, documented
+
+router = APIRouter(prefix="/subjects", tags=["subjects"])
+
+Clip = Annotated[bool, Query(description="The files are the frames of one clip, in order.")]
+
+
+@router.post(
+    "/{name:path}/enrollments", status_code=201, openapi_extra=documented("Genuine images or videos.")
+)
+async def enroll(name: Name, request: Request, service: Service, clip: Clip = False) -> Enrolled:
+    """Learn a person, or add a condition such as another room. If any file is refused, nothing is stored."""
+
+    def work(upload: Upload) -> Enrolled:
+        enrolled = service.verifier.enroll(name, *upload.presentations(clip=clip))
+        log("enrolled", subject=name, added=enrolled.added, flagged=enrolled.subject.flagged)
+        return Enrolled.of(enrolled.subject, added=enrolled.added)
+
+    return await service.process(service.learning, request, work)
+
+
+@router.get("")
+def list_subjects(service: Service) -> list[Subject]:
+    return [Subject.of(subject) for subject in service.verifier.subjects()]
+
+
+@router.get("/{name:path}")
+def show_subject(name: Name, service: Service) -> Subject:
+    return Subject.of(service.verifier.subject(name))
+
+
+@router.delete("/{name:path}", status_code=204)
+def remove_subject(name: Name, service: Service) -> None:
+    """Erase a person from the store and its models, with their attempts."""
+    service.verifier.subject(name)  # In an empty store too, an unknown name is a 404.
+    service.verifier.remove(name)
+    log("removed", subject=name)

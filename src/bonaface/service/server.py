@@ -1,0 +1,58 @@
+"""Listening on a port."""
+
+import ipaddress
+import logging
+import socket
+import ssl
+from contextlib import suppress
+
+import uvicorn
+from fastapi import FastAPI
+
+from bonaface.errors import InputError
+from bonaface.service.monitoring import logger
+
+MIN_EXPOSED_KEY = 16
+
+
+class Listener:
+    """A bound port. It is bound first, so that a port in use is reported before the networks are loaded."""
+
+    def __init__(self, host: str, port: int, certificate: str | None = None, key: str | None = None) -> None:
+        if certificate:
+            try:
+                ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(certificate, key)
+            except OSError as error:
+                raise InputError(f"{certificate} and its key are not a matching pair of PEM files") from error
+        try:
+            family = socket.AF_INET6 if ":" in host else socket.AF_INET
+            self._socket = socket.create_server((host, port), family=family)
+        except OSError as error:
+            raise InputError(f"cannot listen on {host}:{port}: {error.strerror}") from error
+        # asyncio sets this only on sockets of its own making. Without it, each reply waits 40 ms for an ACK.
+        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self._certificate, self._key = certificate, key
+        address, port = self._socket.getsockname()[:2]
+        bound = ipaddress.ip_address(address)
+        self.exposed = not bound.is_loopback
+        shown = "localhost" if bound.is_unspecified else f"[{host}]" if ":" in host else host
+        self.url = f"{'https' if certificate else 'http'}://{shown}:{port}"
+
+    def require_strong(self, api_key: str) -> None:
+        if self.exposed and len(api_key) < MIN_EXPOSED_KEY:
+            raise InputError(f"beyond loopback, the API key needs at least {MIN_EXPOSED_KEY} characters")
+
+    def run(self, app: FastAPI) -> None:
+        """Serve until told to stop, then finish the requests in hand. The log goes to standard error."""
+        logger.addHandler(logging.StreamHandler())
+        logger.setLevel(logging.INFO)
+        config = uvicorn.Config(
+            app,
+            ssl_certfile=self._certificate,
+            ssl_keyfile=self._key,
+            log_level="warning",
+            access_log=False,  # A URL can hold an attempt's id, which is a secret.
+            server_header=False,
+        )
+        with suppress(KeyboardInterrupt):
+            uvicorn.Server(config).run([self._socket])

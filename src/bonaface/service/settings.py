@@ -1,0 +1,65 @@
+"""What an operator chooses: the key, who may call from a browser, and the limits."""
+
+import os
+import re
+import secrets
+import tempfile
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import platformdirs
+
+from bonaface.attempts import Rules
+from bonaface.errors import InputError
+
+MEGABYTE = 10**6
+ORIGIN = re.compile(r"(https?)://([a-z0-9._-]+|\[[0-9a-f:]+\])(:\d+)?/?")
+DEFAULT_PORTS = {"http": ":80", "https": ":443"}
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@dataclass(frozen=True)
+class Settings:
+    """`workers` presentations are judged at once while `queue` more wait. Any beyond those are refused."""
+
+    key: str = field(repr=False)
+    origins: tuple[str, ...] = ()
+    max_upload: int = 64 * MEGABYTE
+    upload_seconds: float = 60
+    workers: int = field(default_factory=usable_cores)
+    queue: int = 64
+    attempts: Rules = field(default_factory=Rules)
+
+    def __post_init__(self) -> None:
+        if not re.fullmatch(r"[!-~]+", self.key):
+            raise InputError("the API key must be ASCII letters, digits or punctuation, with no spaces")
+        object.__setattr__(self, "origins", tuple(map(_as_browsers_send, self.origins)))
+
+
+def _as_browsers_send(origin: str) -> str:
+    if not (match := ORIGIN.fullmatch(origin.strip().lower())):
+        raise InputError(f"{origin!r} is not an origin; name each one, as in https://login.example.com")
+    scheme, host, port = match.groups("")
+    return f"{scheme}://{host}{'' if port == DEFAULT_PORTS[scheme] else port}"
+
+
+def key_file() -> Path:
+    return platformdirs.user_data_path("bonaface") / "api-key"
+
+
+def saved_key() -> str:
+    """This user's key, which the first call makes. Only they can read its file."""
+    path = key_file()
+    if not path.exists():
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
+            draft = Path(scratch) / path.name
+            draft.touch(mode=0o600)
+            draft.write_text(secrets.token_urlsafe(32) + "\n", "ascii")
+            with suppress(FileExistsError):  # Of two servers that start together, the first one's key stands.
+                path.hardlink_to(draft)
+    return path.read_text("ascii", errors="replace").strip()

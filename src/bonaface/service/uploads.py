@@ -1,0 +1,116 @@
+"""Reading a multipart upload within the limits.
+
+Routes call `receive` themselves, because FastAPI reads a declared body before it checks who sent it.
+"""
+
+import asyncio
+import io
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from typing import Any, BinaryIO
+
+from fastapi import HTTPException, Request
+from starlette.datastructures import FormData, UploadFile
+from starlette.requests import ClientDisconnect
+from starlette.types import Message
+
+from bonaface.errors import InputError, LimitError, MediaError
+from bonaface.media.presentations import Media
+from bonaface.media.videos import Video
+from bonaface.service.settings import MEGABYTE
+
+FIELD = "media"
+MAX_FILES = 256
+MAX_VIDEO_FRAMES = 3600  # A small file can hold far more, and take a worker minutes to decode.
+MAX_LABEL = 100
+
+
+def documented(description: str, **fields: dict[str, Any]) -> dict[str, Any]:
+    """A route's `openapi_extra`, which describes the body that it reads with `receive`."""
+    files = {"type": "array", "items": {"type": "string", "format": "binary"}, "description": description}
+    schema = {"type": "object", "required": [FIELD], "properties": {FIELD: files, **fields}}
+    return {"requestBody": {"required": True, "content": {"multipart/form-data": {"schema": schema}}}}
+
+
+def label(file: UploadFile) -> str:
+    """The sender's name for a file, without its folders. It is for messages, and is never opened."""
+    return (file.filename or "").replace("\\", "/").rpartition("/")[2][-MAX_LABEL:] or "upload"
+
+
+@dataclass(frozen=True)
+class Upload:
+    """The files of one request. The methods read them, so call those from a worker."""
+
+    files: list[UploadFile]
+    form: FormData
+
+    @property
+    def label(self) -> str:
+        return label(self.files[0]) if len(self.files) == 1 else f"{len(self.files)} files"
+
+    def presentation(self) -> Media:
+        """One image or video, or several images as the frames of one clip."""
+        return self.presentations()[0] if len(self.files) == 1 else [_open(file) for file in self.files]
+
+    def presentations(self, *, clip: bool = False) -> list[Media]:
+        """Each file as a presentation of its own, unless they are the frames of a `clip`."""
+        return [self.presentation()] if clip else [_short_enough(_open(file)) for file in self.files]
+
+
+def _open(file: UploadFile) -> BinaryIO:
+    content = io.BytesIO(file.file.read())
+    # In quotes, it reads well in a message, and no decoder can take it for a path or a hint of the format.
+    content.name = repr(label(file))
+    return content
+
+
+def _short_enough(file: BinaryIO) -> BinaryIO:
+    try:
+        frames = len(Video(file, file.name))
+    except MediaError:
+        return file  # It is an image, or else its reader will say what is wrong with it.
+    if frames > MAX_VIDEO_FRAMES:
+        raise LimitError(f"{file.name}: {frames} frames is over the limit of {MAX_VIDEO_FRAMES}")
+    return file
+
+
+def _too_large(limit: int) -> HTTPException:
+    return HTTPException(413, f"the upload is over the limit of {limit / MEGABYTE:g} MB")
+
+
+def check_headers(request: Request, limit: int) -> None:
+    """Refuse what can be refused without reading the body."""
+    if int(request.headers.get("content-length", 0)) > limit:
+        raise _too_large(limit)
+    if not request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
+        raise InputError(f"send multipart/form-data, with files in the field {FIELD!r}")
+
+
+@asynccontextmanager
+async def receive(request: Request, limit: int, seconds: float) -> AsyncIterator[Upload]:
+    """Read the body. Its files are in memory, or in nameless temporary files, until the block ends."""
+    check_headers(request, limit)
+    size = 0
+
+    async def counted() -> Message:
+        nonlocal size
+        message = await request.receive()
+        size += len(message.get("body", b""))
+        if size > limit:
+            raise _too_large(limit)
+        return message
+
+    try:
+        async with asyncio.timeout(seconds):
+            form = await Request(request.scope, counted).form(max_files=MAX_FILES, max_fields=MAX_FILES)
+    except (TimeoutError, ClientDisconnect) as error:
+        raise HTTPException(408, f"the upload did not arrive whole within {seconds:g} seconds") from error
+    try:
+        parts = form.getlist(FIELD)
+        files = [part for part in parts if isinstance(part, UploadFile)]
+        if not files or len(files) < len(parts):
+            raise InputError(f"the field {FIELD!r} must hold one or more files (with curl: -F {FIELD}=@FILE)")
+        yield Upload(files, form)
+    finally:
+        await form.close()
