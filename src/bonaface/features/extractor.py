@@ -32,9 +32,10 @@ class Features:
 
 def pin(recipe: Recipe) -> Recipe:
     """The recipe with its detector chosen and its weights' hashes filled in, as a store keeps it."""
+    once = cache(pinned)  # Views share encoders, and hashing a large network takes most of a second.
     update = {
         "detector": detectors.best_available() if recipe.detector == "auto" else recipe.detector,
-        "views": tuple(view.model_copy(update={"encoder": pinned(view.encoder)}) for view in recipe.views),
+        "views": tuple(view.model_copy(update={"encoder": once(view.encoder)}) for view in recipe.views),
         "experts": tuple(one.model_copy(update={"encoder": pinned(one.encoder)}) for one in recipe.experts),
     }
     return recipe.model_copy(update=update)
