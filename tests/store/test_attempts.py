@@ -1,0 +1,165 @@
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import numpy as np
+import pytest
+
+from bonaface import Reason, Result, Verdict
+from bonaface.attempts import (
+    Attempts,
+    Lock,
+    LockedError,
+    Rules,
+    Status,
+    UnknownAttemptError,
+    UsedAttemptError,
+)
+from bonaface.errors import UnknownSubjectError
+from bonaface.store.database import Database
+from tests.store.stores import contents
+
+RULES = Rules(lifetime=60, max_failures=3, lock_seconds=600)
+FACE = np.random.default_rng(0).integers(0, 256, (20, 16, 3), np.uint8)
+LIVE = Result(media="a\nclip", verdict=Verdict.LIVE, score=0.9, threshold=0.6, box=(1, 2, 3, 4), image=FACE)
+ATTACK = Result(media="", verdict=Verdict.ATTACK, score=0.1, threshold=0.6, reasons=(Reason.LOW_SCORE,))
+RETRY = Result(media="", verdict=Verdict.RETRY, score=None, threshold=0.6, reasons=(Reason.BLUR,))
+
+
+class Clock:
+    now = 1000.0
+
+    def __call__(self):
+        return self.now
+
+
+@pytest.fixture
+def clock():
+    return Clock()
+
+
+@pytest.fixture
+def attempts(peopled, clock):
+    return Attempts(peopled.store, RULES, clock)
+
+
+@pytest.fixture
+def replica(location, clock):
+    with closing(Database(location)) as store:
+        yield Attempts(store, RULES, clock)
+
+
+def attempt(attempts, result):
+    ticket = attempts.create("alice")
+    attempts.claim(ticket.token)
+    attempts.settle(ticket.token, result)
+    return ticket
+
+
+def race(replicas, tokens):
+    """Claim the tokens all at once. Return the kind of error that each met."""
+    with ThreadPoolExecutor(len(tokens)) as pool:
+        futures = [pool.submit(replicas[i % 2].claim, token) for i, token in enumerate(tokens)]
+    return [future.exception() and type(future.exception()) for future in futures]
+
+
+def test_one_replica_reads_what_another_judged(attempts, replica):
+    ticket = attempts.create("alice")
+    assert replica.outcome(ticket.id).status is Status.PENDING
+    assert replica.claim(ticket.token) == "alice"
+    assert attempts.outcome(ticket.id).status is Status.JUDGING
+    replica.settle(ticket.token, LIVE)
+    outcome = attempts.outcome(ticket.id)
+    assert (outcome.status, outcome.result, bool(outcome.result)) == (Status.JUDGED, LIVE, True)
+    assert np.array_equal(outcome.result.image, FACE)
+
+
+def test_neither_secret_does_the_others_job(attempts):
+    ticket = attempts.create("alice")
+    with pytest.raises(UnknownAttemptError):
+        attempts.outcome(ticket.token)
+    with pytest.raises(UnknownAttemptError):
+        attempts.claim(ticket.id)
+
+
+def test_the_store_holds_no_secret_and_no_face(attempts, peopled):
+    ticket = attempt(attempts, LIVE)
+    [row] = contents(peopled.store)["attempts"]
+    assert ticket.id not in str(row) and ticket.token not in str(row)
+    assert FACE[0].tobytes() not in row.sealed and b"verdict" not in row.sealed
+    for guess in (attempts.outcome, attempts.claim):
+        with pytest.raises(UnknownAttemptError):
+            guess(row.digest)
+
+
+def test_a_token_is_spent_once_however_many_race(attempts, replica):
+    errors = race([attempts, replica], [attempts.create("alice").token] * 8)
+    assert (errors.count(None), errors.count(UsedAttemptError)) == (1, 7)
+
+
+def test_unfinished_attempts_count_towards_the_lock(attempts, replica):
+    errors = race([attempts, replica], [attempts.create("alice").token for _ in range(8)])
+    assert (errors.count(None), errors.count(LockedError)) == (3, 5)
+
+
+def test_expiry_hides_an_attempt_and_sweeping_erases_it(attempts, peopled, clock):
+    unused, judged = attempts.create("alice"), attempts.create("alice")
+    clock.now += 59
+    attempts.claim(judged.token)
+    attempts.settle(judged.token, LIVE)
+    clock.now += 1
+    with pytest.raises(UnknownAttemptError):
+        attempts.claim(unused.token)
+    attempts.sweep()
+    assert attempts.outcome(judged.id).result == LIVE
+    [row] = contents(peopled.store)["attempts"]
+    clock.now += 59
+    with pytest.raises(UnknownAttemptError):
+        attempts.outcome(judged.id)
+    attempts.sweep()
+    assert contents(peopled.store)["attempts"] == []
+    if peopled.store.path is not None:
+        assert row.sealed[20:60] not in peopled.store.path.read_bytes()
+
+
+def test_a_lock_runs_from_the_last_failure(attempts, replica, clock):
+    for judge in (attempts, replica, attempts):
+        clock.now += 500
+        attempt(judge, ATTACK)
+    assert replica.lock("alice") == Lock("alice", 3, clock.now + 600)
+    assert replica.create("bob")
+    clock.now += 599
+    attempts.sweep()
+    with pytest.raises(LockedError) as caught:
+        replica.create("alice")
+    assert caught.value.seconds == 1
+    clock.now += 1
+    assert replica.lock("alice") == Lock("alice", 0, None)
+
+
+def test_only_attacks_count_and_a_pass_forgives_none(attempts):
+    for result in (ATTACK, RETRY, None, ATTACK, LIVE):
+        attempt(attempts, result)
+    assert attempts.lock("alice") == Lock("alice", 2, None)
+
+
+def test_a_hoarded_token_waits_for_the_unlock(attempts, replica):
+    hoarded = attempts.create("alice")
+    for _ in range(3):
+        attempt(attempts, ATTACK)
+    with pytest.raises(LockedError):
+        attempts.claim(hoarded.token)
+    replica.unlock("alice")
+    assert attempts.claim(hoarded.token) == "alice"
+
+
+def test_attempts_go_with_their_subject(attempts, peopled, cast):
+    judged, judging = attempt(attempts, LIVE), attempts.create("alice")
+    attempts.claim(judging.token)
+    peopled.remove("alice")
+    with pytest.raises(UnknownSubjectError):
+        attempts.create("alice")
+    cast.enrol(peopled.store, "alice")
+    attempts.settle(judging.token, LIVE)
+    for ticket in (judged, judging):
+        with pytest.raises(UnknownAttemptError):
+            attempts.outcome(ticket.id)
