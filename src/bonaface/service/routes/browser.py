@@ -1,5 +1,7 @@
 """The two routes that an attempt's token opens."""
 
+from dataclasses import replace
+
 from fastapi import APIRouter, Request
 from fastapi.concurrency import run_in_threadpool
 
@@ -49,7 +51,7 @@ async def submit(request: Request, service: Service, token: Secret) -> Receipt:
     def work(name: str, upload: Upload) -> Result:
         result = service.verifier.verify(name, upload.presentation())
         service.metrics.decided("attempt", name, result, attempt=digest(token))
-        return result
+        return replace(result, media=upload.label)
 
     # The place comes first, so that overload spends no token. The claim comes before the upload, so that one
     # token cannot fill the lane with slow uploads.

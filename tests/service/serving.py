@@ -1,0 +1,80 @@
+"""Real servers on loopback, and media to send them."""
+
+import socket
+import threading
+import time
+from contextlib import contextmanager
+
+import av
+import httpx
+import uvicorn
+
+from benchmarks.service import jpeg
+from bonaface.visible.demo import attack_frame, empty_frame, genuine_frame
+
+KEY = "a-key-for-the-tests"
+VERIFY = "/v1/subjects/alice/verify"
+LIVE, ATTACK, NOBODY = map(jpeg, (genuine_frame(100), attack_frame(101, screen=True), empty_frame()))
+
+
+def bearer(secret):
+    return {"Authorization": f"Bearer {secret}"}
+
+
+def media(*contents, name="capture.jpg"):
+    return [("media", (name, content)) for content in contents]
+
+
+def free_socket():
+    listener = socket.create_server(("127.0.0.1", 0))
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def url_of(listener):
+    return f"http://127.0.0.1:{listener.getsockname()[1]}"
+
+
+@contextmanager
+def serving(app, listener=None):
+    """Serve an application from a thread. Give a client that has the key, and the application as `app`."""
+    listener = listener or free_socket()
+    server = uvicorn.Server(uvicorn.Config(app, log_config=None, access_log=False))
+    thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+    with httpx.Client(base_url=url_of(listener), headers=bearer(KEY), timeout=120, trust_env=False) as client:
+        client.app = app
+        thread.start()
+        try:
+            yield client
+        finally:
+            server.should_exit = True
+    thread.join()
+
+
+@contextmanager
+def unfinished_upload(client, path, secret=KEY, length=1000):
+    """Send a request's headers and none of its body. Give the reply as a file."""
+    with socket.create_connection((client.base_url.host, client.base_url.port), timeout=30) as connection:
+        connection.sendall(
+            f"POST {path} HTTP/1.1\r\nHost: test\r\nAuthorization: Bearer {secret}\r\n"
+            f"Content-Type: multipart/form-data; boundary=b\r\nContent-Length: {length}\r\n\r\n".encode()
+        )
+        with connection.makefile("rb") as reply:
+            yield reply
+
+
+def write_video(path, frames, codec="mpeg4"):
+    with av.open(path, "w") as container:
+        stream = container.add_stream(codec, rate=10, bit_rate=4_000_000)
+        stream.height, stream.width = frames[0].shape[:2]
+        for frame in frames:
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(frame, format="rgb24")))
+        container.mux(stream.encode())
+    return path
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 30
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)

@@ -1,0 +1,113 @@
+import logging
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from bonaface import Verifier
+from bonaface.attempts import Rules
+from bonaface.service import app
+from tests.service.serving import ATTACK, KEY, LIVE, NOBODY, VERIFY, bearer, media, wait_until
+from tests.store.stores import contents, new_location
+
+
+def create(client):
+    return client.post("/v1/subjects/alice/attempts").json()
+
+
+def submit(client, ticket, content):
+    return client.post("/v1/submissions", files=media(content), headers=bearer(ticket["token"]))
+
+
+def outcome(client, ticket):
+    return client.get(f"/v1/attempts/{ticket['id']}")
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def replicas(request, serve, store, tmp_path_factory):
+    with new_location(request.param, tmp_path_factory.mktemp("shared")) as location:
+        with Verifier(location) as verifier:
+            verifier.import_from(store)
+        yield [serve(location, attempts=Rules(max_failures=2)) for _ in range(2)]
+
+
+def test_the_server_reads_what_the_browser_submitted(client, caplog):
+    caplog.set_level(logging.INFO, "bonaface.service")
+    ticket = create(client)
+    pending = outcome(client, ticket).json()
+    assert (pending["status"], pending["live"], pending["result"]) == ("pending", False, None)
+    assert submit(client, ticket, LIVE).status_code == 200
+    judged = outcome(client, ticket).json()
+    assert (judged["subject"], judged["status"], judged["live"]) == ("alice", "judged", True)
+    assert caplog.text.count('"decision"') == 1
+    assert ticket["id"] not in caplog.text and ticket["token"] not in caplog.text
+    direct = client.post(VERIFY, params={"image": True}, files=media(LIVE)).json()
+    assert judged["result"] == direct
+    assert submit(client, ticket, LIVE).status_code == 409
+
+
+def test_the_browser_cannot_tell_an_attack_from_a_pass(client):
+    tickets = [create(client), create(client)]
+    passed, failed = submit(client, tickets[0], LIVE), submit(client, tickets[1], ATTACK)
+    assert (passed.status_code, passed.content) == (failed.status_code, failed.content)
+    assert passed.json() == {"status": "submitted", "reasons": [], "advice": None}
+    assert [outcome(client, ticket).json()["live"] for ticket in tickets] == [True, False]
+
+
+def test_a_retry_tells_the_person_what_to_change(client):
+    ticket = create(client)
+    receipt = submit(client, ticket, NOBODY).json()
+    assert receipt == {"status": "retry", "reasons": ["no_face"], "advice": "Face the camera."}
+    assert not outcome(client, ticket).json()["live"]
+    assert submit(client, ticket, LIVE).status_code == 409
+
+
+def test_an_unreadable_capture_spends_the_attempt_but_is_no_failure(client):
+    ticket = create(client)
+    assert submit(client, ticket, b"noise").status_code == 422
+    assert outcome(client, ticket).json()["status"] == "unusable"
+    assert client.get("/v1/locks/alice").json() == {"subject": "alice", "failures": 0, "until": None}
+
+
+def test_the_key_submits_nothing(client):
+    assert submit(client, {"token": KEY}, LIVE).status_code == 401
+
+
+def test_guidance_lasts_as_long_as_the_token_and_ignores_liveness(client):
+    ticket = create(client)
+
+    def guidance(content):
+        return client.post("/v1/guidance", files=media(content), headers=bearer(ticket["token"]))
+
+    assert guidance(NOBODY).json() == {"ready": False, "reason": "no_face", "advice": "Face the camera."}
+    assert guidance(LIVE).json() == guidance(ATTACK).json() == {"ready": True, "reason": None, "advice": None}
+    submit(client, ticket, LIVE)
+    assert guidance(LIVE).status_code == 409
+
+
+def test_an_idle_server_erases_expired_attempts(serve, monkeypatch):
+    monkeypatch.setattr(app, "SWEEP_SECONDS", 0.05)
+    client = serve(attempts=Rules(lifetime=0.2))
+    ticket = create(client)
+    wait_until(lambda: not contents(client.app.state.service.verifier.store)["attempts"])
+    assert outcome(client, ticket).status_code == 404
+    assert submit(client, ticket, LIVE).status_code == 401
+
+
+def test_parallel_attacks_on_two_replicas_meet_one_lock(replicas):
+    tickets = [create(replicas[0]) for _ in range(6)]
+    with ThreadPoolExecutor(len(tickets)) as pool:
+        replies = list(pool.map(submit, replicas * 3, tickets, [ATTACK] * 6))
+    assert sorted(reply.status_code for reply in replies) == [200, 200, 429, 429, 429, 429]
+    refused = replicas[1].post("/v1/subjects/alice/attempts")
+    assert refused.status_code == 429
+    assert 0 < int(refused.headers["retry-after"]) <= 900
+    assert replicas[0].delete("/v1/locks/alice").status_code == 204
+    assert submit(replicas[0], create(replicas[1]), LIVE).status_code == 200
+
+
+def test_a_replica_sees_enrolment_and_removal_at_once(replicas):
+    first, second = replicas
+    first.post("/v1/subjects/bob/enrollments", files=media(LIVE))
+    assert second.post("/v1/subjects/bob/verify", files=media(LIVE)).json()["verdict"] == "live"
+    first.delete("/v1/subjects/bob")
+    assert second.post("/v1/subjects/bob/verify", files=media(LIVE)).status_code == 404

@@ -1,0 +1,77 @@
+import json
+import os
+import signal
+import stat
+import sys
+
+import pytest
+from click.testing import CliRunner
+
+from benchmarks.service import Server, kill_during_enrolments, multipart
+from bonaface import Verifier
+from bonaface.cli.main import main
+from bonaface.service import settings
+from bonaface.service.server import Listener
+from bonaface.visible.demo import genuine_frame
+from tests.service.serving import KEY, LIVE, VERIFY, free_socket
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs POSIX file modes")
+def test_the_key_is_made_once_and_is_private(tmp_path, monkeypatch):
+    path = tmp_path / "bonaface" / "api-key"
+    monkeypatch.setattr(settings, "key_file", lambda: path)
+    assert settings.saved_key() == settings.saved_key() == path.read_text().strip()
+    assert len(settings.saved_key()) >= 32
+    assert stat.S_IMODE(path.stat().st_mode) == 0o600
+    assert list(path.parent.iterdir()) == [path]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs XDG_DATA_HOME, to leave the user's own key alone")
+def test_a_first_start_prints_a_link_with_a_working_key(store, tmp_path):
+    environment = {"BONAFACE_API_KEY": "", "XDG_DATA_HOME": str(tmp_path)}
+    with (tmp_path / "log").open("w") as log, Server(store, environment=environment, log=log) as server:
+        address, _, key = server.link.partition("/#key=")
+        assert address.startswith("http://127.0.0.1:")
+        assert server.request("POST", VERIFY, multipart(LIVE), key)[0] == 200
+        server.process.send_signal(signal.SIGINT)
+        assert server.process.wait(60) == 0
+    [line] = (tmp_path / "log").read_text().splitlines()
+    assert json.loads(line)["verdict"] == "live"
+
+
+def test_the_operators_key_is_not_printed(store):
+    with Server(store) as server:
+        assert server.request("GET", "/v1/subjects")[0] == 200
+    assert server.key not in server.banner
+
+
+def test_a_kill_loses_nothing_that_was_acknowledged(store):
+    acknowledged = kill_during_enrolments(store, turn=0, patience=0)
+    assert acknowledged
+    with Verifier(store) as verifier:
+        assert all(verifier.verify(name, genuine_frame(0)) for name in acknowledged)
+
+
+def test_a_fault_at_the_start_is_one_line(store, tmp_path):
+    (notes := tmp_path / "notes.txt").write_text("not a store, a certificate or a model\n" * 9)
+    with free_socket() as taken:
+        for options, cause in [
+            (["--port", taken.getsockname()[1]], "cannot listen"),
+            (["--store", notes], "not a database"),
+            (["--tls-cert", notes], "PEM"),
+            (["--spectral-model", notes], "not a spectral model"),
+            (["--allow-origin", "*"], "not an origin"),
+        ]:
+            arguments = map(str, ["serve", "--store", store, "--port", 0, *options])
+            result = CliRunner().invoke(main, list(arguments), env={"BONAFACE_API_KEY": KEY})
+            [line] = result.stderr.splitlines()
+            assert (result.exit_code, cause in line) == (2, True)
+
+
+def test_a_short_key_is_for_loopback_alone():
+    listener = Listener("127.0.0.1", 0)
+    listener.require_strong("short")
+    listener.exposed = True
+    listener.require_strong(KEY)
+    with pytest.raises(ValueError, match="at least 16"):
+        listener.require_strong("short")

@@ -1,0 +1,129 @@
+import io
+import re
+import tempfile
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from bonaface.errors import InputError
+from bonaface.service.settings import Settings
+from bonaface.service.uploads import MAX_FILES, MAX_VIDEO_FRAMES
+from tests.service.serving import KEY, LIVE, VERIFY, bearer, media, unfinished_upload, wait_until, write_video
+
+FORM = {"Content-Type": "multipart/form-data; boundary=b"}
+
+
+def test_every_v1_route_needs_a_secret(client):
+    paths = client.get("/openapi.json").json()["paths"]
+    routes = [
+        (method, re.sub("{.*}", "alice", path)) for path in paths for method in paths[path] if "/v1" in path
+    ]
+    assert len(routes) > 15
+    token = client.post("/v1/subjects/alice/attempts").json()["token"]
+    del client.headers["Authorization"]
+    for method, path in routes:
+        wrong = [{}, bearer(KEY[:-1]), {"Authorization": f"Basic {KEY}"}, {"Authorization": b"Bearer \xe9"}]
+        if path not in ("/v1/submissions", "/v1/guidance"):
+            wrong.append(bearer(token))
+        for headers in wrong:
+            assert client.request(method, path, headers=headers).status_code == 401, (method, path)
+
+
+@pytest.mark.parametrize("path", [VERIFY, "/v1/subjects/bob/enrollments", "/v1/submissions", "/v1/guidance"])
+def test_the_secret_is_checked_before_the_upload_is_read(client, path):
+    with unfinished_upload(client, path, secret="wrong") as reply:
+        assert b" 401 " in reply.readline()
+
+
+def test_too_many_bytes_are_refused_whether_declared_or_not(serve):
+    client = serve(max_upload=100_000)
+    with unfinished_upload(client, VERIFY, length=100_001) as reply:
+        assert b" 413 " in reply.readline()
+    head = b'--b\r\nContent-Disposition: form-data; name="media"; filename="a"\r\n\r\n'
+    reply = client.post(VERIFY, content=iter([head, *[bytes(10_000)] * 11]), headers=FORM)
+    assert (reply.status_code, reply.json()["detail"]) == (413, "the upload is over the limit of 0.1 MB")
+
+
+def test_too_many_pixels_frames_or_files_are_refused(client, tmp_path):
+    vast = io.BytesIO()
+    Image.new("1", (12_000, 12_000)).save(vast, "PNG")
+    long = write_video(tmp_path / "long.mp4", [np.zeros((16, 16, 3), np.uint8)] * (MAX_VIDEO_FRAMES + 1))
+    for files, status, reason in [
+        (media(vast.getvalue()), 422, "megapixels"),
+        (media(long.read_bytes()), 422, f"limit of {MAX_VIDEO_FRAMES}"),
+        (media(*[b"x"] * (MAX_FILES + 1)), 400, str(MAX_FILES)),
+    ]:
+        reply = client.post(VERIFY, files=files)
+        assert reply.status_code == status
+        assert reason in reply.json()["detail"]
+
+
+def test_a_bad_request_gets_one_line(client):
+    for request in [
+        {},
+        {"json": {"media": "capture.jpg"}},
+        {"files": {"file": LIVE}},
+        {"files": {"media": (None, "capture.jpg")}},
+        {"files": media(b"")},
+        {"files": media(b"not an image")},
+        {"files": media(LIVE[:5000])},
+        {"files": media(LIVE), "params": {"image": "perhaps"}},
+        {"content": LIVE, "headers": FORM},
+        {"content": LIVE, "headers": {"Content-Type": "multipart/form-data"}},
+    ]:
+        reply = client.post(VERIFY, **request)
+        assert reply.status_code in (400, 422)
+        assert re.fullmatch(".+", reply.json()["detail"])
+
+
+def test_a_files_name_is_never_a_path_and_nothing_is_kept(client, tmp_path, monkeypatch):
+    (tmp_path / "live.jpg").write_bytes(LIVE)
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    assert client.post(VERIFY, files=media(b"x", name=str(tmp_path / "live.jpg"))).status_code == 422
+    spooled = LIVE + bytes(2_000_000)
+    assert client.post(VERIFY, files=media(spooled, name="../../é.jpg")).json()["media"] == "é.jpg"
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["live.jpg", "people.db"]
+
+
+def test_overload_is_refused_at_once_and_spends_no_token(serve):
+    client = serve(workers=1, queue=0)
+    lane, token = client.app.state.service.judging, client.post("/v1/subjects/alice/attempts").json()["token"]
+    with unfinished_upload(client, VERIFY):
+        wait_until(lambda: lane.taken)
+        for path, secret in ((VERIFY, KEY), ("/v1/submissions", token)):
+            reply = client.post(path, files=media(LIVE), headers=bearer(secret))
+            assert (reply.status_code, reply.headers["retry-after"]) == (503, "1")
+        assert client.post("/v1/guidance", files=media(LIVE)).status_code == 200
+    wait_until(lambda: not lane.taken)
+    assert client.post("/v1/submissions", files=media(LIVE), headers=bearer(token)).status_code == 200
+
+
+def test_a_stalled_upload_loses_its_place(serve):
+    client = serve(upload_seconds=0.05)
+    with unfinished_upload(client, VERIFY) as reply:
+        assert b" 408 " in reply.readline()
+        assert client.app.state.service.judging.taken == 0
+
+
+def test_only_named_origins_may_call(serve):
+    def allowed(client, origin):
+        headers = {"Origin": origin, "Access-Control-Request-Method": "POST"}
+        return "access-control-allow-origin" in client.options("/v1/submissions", headers=headers).headers
+
+    named = serve(origins=("HTTPS://Login.example:443/",))
+    assert allowed(named, "https://login.example")
+    assert not allowed(named, "https://other.example")
+    assert not allowed(serve(), "https://login.example")
+
+
+@pytest.mark.parametrize("origin", ["*", "null", "login.example", "https://login.example/page"])
+def test_an_origin_must_be_one(origin):
+    with pytest.raises(InputError, match="not an origin"):
+        Settings(KEY, origins=(origin,))
+
+
+@pytest.mark.parametrize("key", ["", "two words", "clé"])
+def test_a_key_must_fit_in_a_header(key):
+    with pytest.raises(InputError, match="API key"):
+        Settings(key)
