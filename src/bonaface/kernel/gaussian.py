@@ -5,8 +5,8 @@ A sample is one row: the features of its views, side by side.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import pairwise
+from functools import cached_property, lru_cache
+from itertools import groupby, pairwise
 from typing import Self
 
 import numpy as np
@@ -17,18 +17,37 @@ def split_views(samples: np.ndarray, widths: Sequence[int]) -> list[np.ndarray]:
     return [samples[:, start:stop] for start, stop in pairwise(np.cumsum([0, *widths]).tolist())]
 
 
+@lru_cache(maxsize=64)
+def _runs(widths: tuple[int, ...]) -> list[tuple[slice, int, int]]:
+    """The columns, number and width of each run of equally wide views."""
+    runs, start = [], 0
+    for width, views in groupby(widths):
+        count = len(list(views))
+        runs.append((slice(start, start + count * width), count, width))
+        start += count * width
+    return runs
+
+
+def _stacks(samples: np.ndarray, widths: Sequence[int]) -> list[np.ndarray]:
+    """Each run as (views, samples, width), without copying. For one frame, calls cost more than arithmetic."""
+    return [
+        samples[:, columns].reshape(len(samples), count, width).swapaxes(0, 1)
+        for columns, count, width in _runs(tuple(widths))
+    ]
+
+
 def squared_norms(samples: np.ndarray, widths: Sequence[int]) -> np.ndarray:
     """Shape (n_views, n_samples)."""
-    return np.stack([np.vecdot(view, view) for view in split_views(samples, widths)])
+    return np.concatenate([np.vecdot(stack, stack) for stack in _stacks(samples, widths)])
 
 
 def squared_distances(
     a: np.ndarray, b: np.ndarray, widths: Sequence[int], b_norms: np.ndarray | None = None
 ) -> np.ndarray:
     """Shape (n_views, len(a), len(b)). `b_norms` spares computing `squared_norms(b)` again."""
-    distances = np.empty((len(widths), len(a), len(b)), np.result_type(a, b))
-    for out, view_a, view_b in zip(distances, split_views(a, widths), split_views(b, widths), strict=True):
-        np.matmul(view_a, view_b.T, out=out)
+    distances = np.concatenate(
+        [x @ y.mT for x, y in zip(_stacks(a, widths), _stacks(b, widths), strict=True)]
+    )
     distances *= -2
     distances += squared_norms(a, widths)[:, :, None]
     distances += (squared_norms(b, widths) if b_norms is None else b_norms)[:, None, :]
