@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import av
 import numpy as np
 import onnx
 from onnx import TensorProto, helper
@@ -15,6 +16,7 @@ RECIPE = """
 detector = "{detector}"
 enrolment_frames = 2
 probe_frames = 2
+max_enclosure = 1
 model = {model}
 """
 VIEW = """
@@ -50,6 +52,15 @@ def write_clip(folder: Path, frames: list[np.ndarray]) -> None:
     folder.mkdir(parents=True)
     for number, frame in enumerate(frames):
         Image.fromarray(frame).resize((320, 240)).save(folder / f"{number}.jpg", quality=95)
+
+
+def write_video(path: Path, frames: list[np.ndarray]) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with av.open(path, "w") as container:
+        stream = container.add_stream("mpeg4", rate=10, width=640, height=480, bit_rate=8_000_000)
+        for frame in frames:
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(np.ascontiguousarray(frame), "rgb24")))
+        container.mux(stream.encode())
 
 
 def write_dataset(folder: Path) -> Path:

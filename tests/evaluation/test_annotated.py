@@ -1,15 +1,16 @@
-import av
 import numpy as np
 import pytest
 
 from bonaface.evaluation.annotated import look_annotated
 from bonaface.evaluation.datasets.annotations import Annotations
+from bonaface.evaluation.experiment import run_experiment
 from bonaface.evaluation.observations import Job, survey_of
 from bonaface.media.frames import Frame
 from bonaface.recipes.files import read_recipe
 from bonaface.results import Reason
-from bonaface.visible.demo import empty_frame, genuine_frame
+from bonaface.visible.demo import attack_frame, empty_frame, genuine_frame
 from bonaface.visible.survey import look
+from tests.evaluation.studio import write_video
 
 
 @pytest.fixture
@@ -39,9 +40,32 @@ def test_positions_stand_in_for_the_detector_and_follow_a_reduced_frame(recipe):
 
 def test_a_video_that_is_stored_upside_down_is_turned(recipe, tmp_path):
     upright = genuine_frame(0)
-    with av.open(tmp_path / "clip.mp4", "w") as container:
-        stream = container.add_stream("mpeg4", rate=10, width=640, height=480, bit_rate=8_000_000)
-        container.mux(stream.encode(av.VideoFrame.from_ndarray(upright[::-1, ::-1].copy(), "rgb24")))
-        container.mux(stream.encode())
+    write_video(tmp_path / "clip.mp4", [upright[::-1, ::-1]])
     found = survey_of(recipe, Job(tmp_path / "clip.mp4", 1, annotations=Annotations(upside_down=True)))
     assert np.abs(found.usable[0].frame.pixels - upright.astype(float)).mean() < 8
+
+
+def test_a_public_dataset_is_evaluated_at_its_own_boxes(recipe, tmp_path):
+    """Every frame has two faces, so without the boxes nobody could be enrolled or judged."""
+    root, client = tmp_path / "replay", "client001_session01"
+    videos = {
+        f"enroll/test/{client}_webcam_enroll_adverse_1.mov": genuine_frame,
+        f"enroll/test/{client}_webcam_enroll_controlled_1.mov": genuine_frame,
+        f"test/real/{client}_webcam_authenticate_adverse_1.mov": genuine_frame,
+        f"test/real/{client}_webcam_authenticate_adverse_2.mov": genuine_frame,
+        f"test/attack/hand/attack_print_{client}_highdef_photo_adverse.mov": attack_frame,
+    }
+    for number, (name, frame) in enumerate(videos.items()):
+        pairs = [(frame(2 * number + n)[:, 160:480], genuine_frame(99)[:, 160:480]) for n in range(2)]
+        write_video(root / name, [np.hstack(pair) for pair in pairs])
+        boxes = (root / "face-locations" / name).with_suffix(".face")
+        boxes.parent.mkdir(parents=True, exist_ok=True)
+        boxes.write_text("damaged" if "adverse_2" in name else "0 80 120 150 150\n1 0 0 0 0\n")
+
+    summary = run_experiment(
+        root, tmp_path / "out", recipe=recipe, cache=tmp_path / "cache", studies=["baselines"]
+    )
+    assert summary["retry_reasons"] == {"unreadable": {"bona_fide": 1, "attacks": 0}}
+    assert "The paper's Table V: Replay-Attack, unseen attacks" in [
+        table["title"] for table in summary["tables"]
+    ]

@@ -1,8 +1,10 @@
 """On two Ray nodes that listen on loopback alone."""
 
 import os
+import pickle
 import secrets
 import signal
+import socket
 from functools import partial
 from importlib.util import find_spec
 
@@ -80,6 +82,22 @@ def test_a_workers_missing_model_ends_the_run_with_its_own_message(nodes, studio
     (studio / "pool.onnx").unlink()
     with pytest.raises(ModelError, match=r"pool\.onnx is missing"):
         list(cluster.on_ray(recipe, "cpu", [Job(studio / "0001/print", 1)], nodes.address))
+
+
+def test_an_address_where_no_cluster_listens_is_refused(nodes, studio):
+    recipe, jobs = read_recipe(studio / "contrast.toml"), [Job(studio / "0001/print", 1)]
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        for address in (f"127.0.0.1:{silent.getsockname()[1]}", "127.0.0.1", "127.0.0.1:port"):
+            with pytest.raises(InputError, match="cannot join a Ray cluster"):
+                list(cluster.on_ray(recipe, "cpu", jobs, address))
+
+
+def test_a_worker_with_other_code_does_no_job(studio):
+    worker = cluster.Worker(read_recipe(studio / "contrast.toml").model_dump_json(), "cpu", 1, "other code")
+    (reply,) = worker({"job": [pickle.dumps((0, Job(studio / "0001/print", 1)))]})["reply"]
+    with pytest.raises(InputError, match="another version"):
+        list(cluster._checked(pickle.loads(reply), []))
 
 
 def test_a_file_that_only_some_nodes_see_is_not_a_non_response(studio):

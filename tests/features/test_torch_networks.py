@@ -126,7 +126,9 @@ def test_dinov2_gives_the_tokens_of_the_onnx_graph(monkeypatch, precision, least
 
 
 def test_a_store_enrolled_on_onnx_runtime_gives_the_same_verdicts_on_pytorch(tmp_path):
-    recipe = PRESETS["default"].model_copy(update={"detector": fallback(), "model": Contrast(simulations=16)})
+    recipe = PRESETS["default"].model_copy(
+        update={"detector": fallback(), "model": Contrast(simulations=16), "max_enclosure": 1}
+    )
     with (
         Verifier(tmp_path / "people.db", recipe=recipe) as cpu,
         Verifier(tmp_path / "people.db", device="cpu:0") as other,

@@ -75,7 +75,9 @@ def score_archive(
     _write(out, manifest.parent, items, outcomes)
     journal.path.unlink(missing_ok=True)
     counts = Counter(word for outcome in outcomes for word in (outcome.verdict, outcome.reasons))
-    return Tally(*(counts[word] for word in (*Verdict, UNREADABLE, NOT_ENROLLED)), resumed)
+    return Tally(
+        resumed=resumed, **{str(word): counts[word] for word in (*Verdict, UNREADABLE, NOT_ENROLLED)}
+    )
 
 
 class _Scoring:

@@ -4,12 +4,15 @@ import logging
 import math
 import os
 import pickle
+import socket
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 from unittest import mock
+from urllib.parse import urlsplit
 
 from bonaface.errors import BonafaceError, InputError, MediaError, import_extra
+from bonaface.evaluation.cache import code_digest
 from bonaface.evaluation.engines import Done, on_threads
 from bonaface.evaluation.observations import Job
 from bonaface.recipes.recipe import Recipe
@@ -17,22 +20,28 @@ from bonaface.recipes.recipe import Recipe
 # A block is what Ray hands a worker, and what is done again if that worker dies.
 MAX_BLOCK_JOBS = 16
 BLOCKS_A_WORKER = 4
+CONNECT_WAIT_SECONDS = 5
 THREADS_A_CORE, THREADS_A_GPU = 2, 8
 
 
 class Worker:
     """A process that lasts for the run, and so loads the networks once. Pickles are Ray's own wire format."""
 
-    def __init__(self, recipe: str, device: str, threads: int) -> None:
-        self._recipe, self._device, self._threads = Recipe.model_validate_json(recipe), device, threads
+    def __init__(self, recipe: str, device: str, threads: int, code: str) -> None:
+        self._recipe, self._device, self._threads, self._code = recipe, device, threads, code
 
     def __call__(self, batch: dict[str, Any]) -> dict[str, list[bytes]]:
+        if code_digest() != self._code:
+            error = InputError(
+                "a Ray node has another version of bonaface; install the same one on all nodes"
+            )
+            return {"reply": [pickle.dumps(error)]}
         places, jobs = zip(*map(pickle.loads, batch["job"]), strict=True)
         try:
-            done = on_threads(self._recipe, self._device, jobs, self._threads)
+            done = on_threads(Recipe.model_validate_json(self._recipe), self._device, jobs, self._threads)
             reply: object = [(places[n], outcome, jobs[n].path.exists()) for n, outcome in done]
-        except BonafaceError as error:  # Raised here, it would reach the user inside Ray's tracebacks.
-            reply = error
+        except BonafaceError as fault:  # Raised here, it would reach the user inside Ray's tracebacks.
+            reply = fault
         return {"reply": [pickle.dumps(reply)]}
 
 
@@ -44,7 +53,7 @@ def on_ray(
         return
     with _connected(address) as ray:
         gpu = device.strip().lower().startswith("cuda")
-        resource = "GPU" if gpu else "CPU"
+        resource, threads = ("GPU", THREADS_A_GPU) if gpu else ("CPU", THREADS_A_CORE)
         if not (available := int(ray.cluster_resources().get(resource, 0))):
             raise InputError(f"the Ray cluster has no {resource} to run on")
         workers = min(workers or available, available, len(jobs))
@@ -52,7 +61,7 @@ def on_ray(
         items = [{"job": pickle.dumps(numbered)} for numbered in enumerate(jobs)]
         replies = ray.data.from_items(items, override_num_blocks=min(blocks, len(jobs))).map_batches(
             Worker,
-            fn_constructor_args=(recipe.model_dump_json(), device, THREADS_A_GPU if gpu else THREADS_A_CORE),
+            fn_constructor_args=(recipe.model_dump_json(), device, threads, code_digest()),
             compute=ray.data.ActorPoolStrategy(min_size=1, max_size=workers, initial_size=workers),
             batch_size=MAX_BLOCK_JOBS if gpu else None,
             num_cpus=1,
@@ -84,6 +93,7 @@ def _connected(address: str | None) -> Iterator[Any]:
     if address == "local":
         # Despite its name, this is what keeps a Ray to loopback on any system. It is read on import.
         os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
+    os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "fatal")  # Ray's core logs advice as errors, on every run.
     import_extra("ray.data", "ray")
     import ray
 
@@ -91,9 +101,11 @@ def _connected(address: str | None) -> Iterator[Any]:
         yield ray
         return
     try:
+        if address not in ("local", "auto"):
+            _knock(address)
         with without_usage_probe():
             ray.init(address, include_dashboard=False, log_to_driver=False, logging_level=logging.ERROR)
-    except (ConnectionError, ValueError) as error:
+    except (OSError, ValueError) as error:
         raise InputError(f"cannot join a Ray cluster at {address}: {' '.join(str(error).split())}") from error
     context = ray.data.DataContext.get_current()
     context.enable_progress_bars = context.print_on_execution_start = False
@@ -102,6 +114,14 @@ def _connected(address: str | None) -> Iterator[Any]:
         yield ray
     finally:
         ray.shutdown()
+
+
+def _knock(address: str) -> None:
+    """Ray itself would go on trying a mistyped address for many minutes."""
+    place = urlsplit(address if "://" in address else f"//{address}")
+    if not (place.hostname and place.port):
+        raise ValueError("give its head node as HOST:PORT")
+    socket.create_connection((place.hostname, place.port), CONNECT_WAIT_SECONDS).close()
 
 
 @contextmanager

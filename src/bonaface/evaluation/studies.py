@@ -99,7 +99,7 @@ class _Person:
 
     def add_to(self, findings: Findings, variant: Variant) -> None:
         try:
-            model = self._samples and variant.fit(self._samples)
+            model = None if self._samples is None else variant.fit(self._samples)
         except EnrolmentError:
             model = None
         for probe, seen in self._probes.items():

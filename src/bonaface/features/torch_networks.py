@@ -46,14 +46,14 @@ def load(spec: Dinov2 | Torch, device: str) -> Network:
     )
     batch_size = max(BATCH_PIXELS[target.type] // spec.size**2, 1)
 
-    @torch.inference_mode()
     def run(crops: np.ndarray) -> np.ndarray:
         outputs = []
         for start in range(0, len(crops), batch_size):
             # Bytes cross to the device, at a quarter of the size of floats.
             pixels = torch.tensor(np.ascontiguousarray(crops[start : start + batch_size]), device=target)
             batch = ((pixels - mean) / deviation).permute(0, 3, 1, 2).to(precision)
-            outputs.append(forward(batch).cpu().float().numpy())
+            with torch.inference_mode():
+                outputs.append(forward(batch).cpu().float().numpy())
         return np.concatenate(outputs)
 
     try:

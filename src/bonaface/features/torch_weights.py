@@ -17,7 +17,7 @@ def weights_file(spec: Torch) -> Path:
     if spec.file is not None:
         return own_file(spec.file, spec.sha256)
     path = _from_hub(spec.model) if spec.kind == "timm" else _from_torchvision(spec.model)
-    return own_file(str(path), spec.sha256)
+    return path if spec.sha256 is None else own_file(str(path), spec.sha256)
 
 
 def read_tensors(path: Path) -> dict[str, Any]:
