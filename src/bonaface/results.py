@@ -40,6 +40,7 @@ class Reason(StrEnum):
     BLUR = "blur", "Hold still, and check that the lens is clean."
     TOO_LITTLE_CONTEXT = "too_little_context", "Move back, so that your head and shoulders are in view."
     TOO_FEW_FRAMES = "too_few_frames", "Stay in view a little longer."
+    FRAMED = "framed", "Straight edges box your face in, as a screen's would. Step away from them."
     LOW_SCORE = "low_score", "This does not look like a live face."
     INCONSISTENT = "inconsistent", "Part of the clip does not look like a live face."
     PARTLY_NOT_SKIN = "partly_not_skin", "Part of the face does not reflect light as skin does."

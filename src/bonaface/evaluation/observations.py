@@ -57,8 +57,8 @@ class Observation:
         arrays = unpack(content)
         no_pixels, no_face = np.empty((0, 0, 3), np.uint8), Face(np.zeros(4), np.zeros((5, 2)))
         usable = [
-            Sighting(Frame(no_pixels, index), no_face, close_up=close_up)
-            for index, close_up in zip(arrays["frames"].tolist(), arrays["close_ups"].tolist(), strict=True)
+            Sighting(Frame(no_pixels, index), no_face, close_up=bool(close_up), framed=bool(framed))
+            for index, close_up, framed in arrays["sightings"].tolist()
         ]
         found = Survey(name, usable, [Reason(fault) for fault in arrays["faults"]], int(arrays["skipped"]))
         features = None
@@ -96,8 +96,7 @@ class Observer:
         except OSError as error:
             return MediaError(f"{job.path}: {error.strerror}")
         return pack(
-            frames=[sighting.frame.index for sighting in found.usable],
-            close_ups=[sighting.close_up for sighting in found.usable],
+            sightings=[(seen.frame.index, seen.close_up, seen.framed) for seen in found.usable],
             faults=[str(fault) for fault in found.faults],
             skipped=found.skipped,
             digest=found.digest,

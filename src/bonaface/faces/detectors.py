@@ -17,7 +17,7 @@ from bonaface.weights.catalogue import YUNET
 Search = Callable[[np.ndarray], list[Face]]
 
 # The long side of the picture that is searched. The second is tried only when the first shows no face.
-SEARCH_SIDES = (320, 640)
+SEARCH_SIDES = (224, 640)
 MIN_CONFIDENCE = 0.6
 
 
@@ -52,7 +52,9 @@ def _yuface() -> Search:
 
 
 def _haar() -> Search:
-    cascade = cv2.CascadeClassifier(str(Path(cv2.data.haarcascades) / "haarcascade_frontalface_alt2.xml"))
+    cascade = cv2.CascadeClassifier(
+        str(Path(cv2.__file__).parent / "data" / "haarcascade_frontalface_alt2.xml")
+    )
 
     def search(pixels: np.ndarray) -> list[Face]:
         boxes = cascade.detectMultiScale(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), 1.1, 3, minSize=(20, 20))

@@ -1,5 +1,7 @@
 """Photometric normalisation. Each method takes a uint8 RGB crop and gives a grey one, as uint8 RGB."""
 
+from collections.abc import Callable
+
 import cv2
 import numpy as np
 
@@ -40,4 +42,8 @@ def retina(crop: np.ndarray) -> np.ndarray:
     return _to_pixels(image / max(image.std(), 1e-2), 5.0)
 
 
-METHODS = {"none": np.asarray, "tan-triggs": tan_triggs, "retina": retina}
+METHODS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
+    "none": np.asarray,
+    "tan-triggs": tan_triggs,
+    "retina": retina,
+}

@@ -14,7 +14,7 @@ MIN_EYE_DISTANCE = 16  # pixels
 # when it is a silhouette. Both are levels, out of 255, that the brightest 2% of pixels reach.
 DIM, SILHOUETTE = 30, 14
 MAX_BURNT = 0.55  # share of the face with every channel clipped
-MIN_SHARPNESS = 0.16  # fine detail over coarse detail, so that exposure and skin tone cancel out
+MIN_SHARPNESS = 1.7  # a webcam in focus gives 2.5 to 5
 SURROUNDINGS = (0.5, 6.5, 6.5)
 
 
@@ -28,10 +28,14 @@ def _burnt(pixels: np.ndarray) -> float:
     return float(cv2.inRange(pixels, np.full(3, 250), np.full(3, 255)).mean() / 255)
 
 
-def _sharpness(pixels: np.ndarray) -> float:
-    grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY).astype(np.float32)
-    fine, coarse = ((grey - cv2.GaussianBlur(grey, (0, 0), sigma)).std() for sigma in (1, 4))
-    return float(fine / max(coarse, 1e-3))
+def _sharpness(skin: np.ndarray) -> float:
+    """Fine curvature over coarse, so that exposure and skin tone cancel out, along the more blurred axis."""
+    grey = cv2.cvtColor(skin, cv2.COLOR_RGB2GRAY).astype(np.float32)
+    fine, coarse = (
+        np.array([np.abs(cv2.Sobel(blurred, -1, *order)[6:-6, 6:-6]).mean() for order in ((2, 0), (0, 2))])
+        for blurred in (cv2.GaussianBlur(grey, (0, 0), sigma) for sigma in (0.7, 2.5))
+    )
+    return float((fine / np.maximum(coarse, 1e-3)).min())
 
 
 def visible_context(pixels: np.ndarray, face: Face) -> float:
@@ -53,7 +57,7 @@ def find_fault(pixels: np.ndarray, faces: Sequence[Face], min_context: float) ->
         return Reason.SEVERAL_FACES
     if face.eye_distance < MIN_EYE_DISTANCE:
         return Reason.TOO_SMALL
-    skin = crop(pixels, region_transform(face, 0.45, 1.8, 2.0, size=48), 48)
+    skin = crop(pixels, region_transform(face, 0.45, 2.0, 2.0, size=48), 48)
     highlights = _highlights(skin)
     if highlights < SILHOUETTE or (highlights < DIM and _highlights(pixels) < 2 * DIM):
         return Reason.TOO_DARK

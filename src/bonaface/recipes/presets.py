@@ -32,7 +32,7 @@ def _paper(name: str, first: Torch) -> Recipe:
         for number, network in enumerate(networks, start=1)
         for region in ("R1", "R2", "R3", "R4")
     )
-    return Recipe(name=name, views=tuple(views), model=OneClass(), min_context=0)
+    return Recipe(name=name, views=tuple(views), model=OneClass(), min_context=0, max_enclosure=1)
 
 
 PRESETS = {

@@ -96,7 +96,7 @@ class Contrast(Settings):
     ridge: Positive = 0.5
     simulations: Annotated[int, Field(ge=1, le=400)] = 96
     norm: Annotated[float, Field(ge=1)] | None = None
-    threshold: float = 0.6
+    threshold: float = 0.58
 
 
 class OneClass(Settings):
@@ -112,7 +112,11 @@ class OneClass(Settings):
 
 
 class Recipe(Settings):
-    """`min_context` is the share of the face's surroundings that must be in the frame for it to be judged."""
+    """Views, experts and a model, with the rules for the frames that they are shown.
+
+    `min_context` is the share of the face's surroundings that must be in the frame for it to be judged. A face
+    that straight edges box in more strongly than `max_enclosure` is never `live`.
+    """
 
     name: str = "custom"
     detector: Literal["auto", "yunet", "yuface", "haar"] = "auto"
@@ -120,6 +124,7 @@ class Recipe(Settings):
     experts: tuple[Expert, ...] = ()
     model: Annotated[Contrast | OneClass, Field(discriminator="kind")] = Contrast()
     min_context: Annotated[float, Field(ge=0, le=1)] = 0.45
+    max_enclosure: Annotated[float, Field(ge=0, le=1)] = 0.7
     enrolment_frames: Annotated[int, Field(ge=1, le=500)] = 16
     probe_frames: Annotated[int, Field(ge=1, le=500)] = 6
 

@@ -20,7 +20,7 @@ MEMBERS = 16
 MEMBER_ROWS = {Kind.GENUINE: 12, Kind.VARIATION: 40, Kind.RECAPTURE: 40}
 TAUGHT_ROWS = 256
 # An enrolment is flagged when most other members' models give its frames less than this on average.
-SUSPECT = 0.55
+SUSPECT = 0.6
 
 
 def members(db: sa.Connection) -> list[str]:

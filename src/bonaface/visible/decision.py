@@ -34,6 +34,9 @@ def decide(recipe: Recipe, survey: Survey, scores: np.ndarray, threshold: float)
             Verdict.ATTACK,
             (Reason.LOW_SCORE if scores.max() < threshold else Reason.INCONSISTENT,),
         )
+    elif any(sighting.framed for sighting in survey.usable):
+        # Most likely a screen, but a counter in a doorway can look the same.
+        verdict, reasons = Verdict.RETRY, (Reason.FRAMED,)
     elif score >= threshold and judged_enough(survey):
         verdict, reasons = Verdict.LIVE, ()
     else:

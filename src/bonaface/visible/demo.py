@@ -15,7 +15,7 @@ def genuine_frame(seed: int, gain: float = 1.0) -> np.ndarray:
     """The portrait as a webcam might see its sitter: a little moved, and with sensor noise."""
     rng = np.random.default_rng(seed)
     transform = cv2.getRotationMatrix2D((225, 130), rng.normal(0, 2), rng.uniform(1.45, 1.55))
-    transform[:, 2] += rng.normal((95, 75), 6)
+    transform[:, 2] += rng.normal((95, 75), 6).tolist()
     frame = cv2.warpAffine(
         photograph("astronaut.png"), transform, (WIDTH, HEIGHT), borderMode=cv2.BORDER_REFLECT
     )
@@ -24,10 +24,10 @@ def genuine_frame(seed: int, gain: float = 1.0) -> np.ndarray:
 
 def attack_frame(seed: int, *, screen: bool = False) -> np.ndarray:
     """The portrait as a print, or on a phone, in front of another scene."""
-    picture = genuine_frame(seed)[30:420, 190:450]
+    picture = cv2.convertScaleAbs(genuine_frame(seed)[40:320, 220:420], alpha=0.85, beta=25)
     top, side, shade = (34, 12, 15) if screen else (16, 16, 240)
     held = cv2.copyMakeBorder(picture, top, top, side, side, cv2.BORDER_CONSTANT, value=(shade,) * 3)
-    transform = cv2.getRotationMatrix2D((held.shape[1] / 2, held.shape[0] / 2), 4 + seed % 4, 0.85)
+    transform = cv2.getRotationMatrix2D((held.shape[1] / 2, held.shape[0] / 2), 4 + seed % 4, 1.1)
     transform[:, 2] += (WIDTH - held.shape[1]) / 2, (HEIGHT - held.shape[0]) / 2
     scene = cv2.GaussianBlur(cv2.resize(photograph("motorcycle_left.png"), (WIDTH, HEIGHT)), (0, 0), 2)
     return cv2.warpAffine(held, transform, (WIDTH, HEIGHT), scene, borderMode=cv2.BORDER_TRANSPARENT)

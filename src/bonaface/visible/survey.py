@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from bonaface.faces.detectors import load_detector
+from bonaface.faces.enclosure import enclosure
 from bonaface.faces.geometry import Face
 from bonaface.faces.quality import find_fault, visible_context
 from bonaface.features.extractor import Shot
@@ -24,13 +25,15 @@ FACE_MARGIN = 0.25  # of the box, on each side of the image that goes to a face 
 class Sighting:
     """A frame with its main face, and the `fault` that keeps it from being judged, if any.
 
-    A `close_up` has too little context for the kernel model, and is left to the recipe's experts.
+    A `close_up` has too little context for the kernel model, and is left to the recipe's experts. A `framed`
+    face has straight edges all around it.
     """
 
     frame: Frame
     face: Face | None
     fault: Reason | None = None
     close_up: bool = False
+    framed: bool = False
 
     @property
     def shot(self) -> Shot:
@@ -85,9 +88,14 @@ def look(recipe: Recipe, frame: Frame, faces: Sequence[Face] | None = None) -> S
     """Detect the faces in a frame, unless they are given, and check that the largest can be judged."""
     faces = load_detector(recipe.detector)(frame.pixels) if faces is None else faces
     lifted = any(expert.close_ups for expert in recipe.experts)
-    fault = find_fault(frame.pixels, faces, 0 if lifted else recipe.min_context)
-    close_up = lifted and fault is None and visible_context(frame.pixels, faces[0]) < recipe.min_context
-    return Sighting(frame, faces[0] if faces else None, fault, close_up)
+    if fault := find_fault(frame.pixels, faces, 0 if lifted else recipe.min_context):
+        return Sighting(frame, faces[0] if faces else None, fault)
+    return Sighting(
+        frame,
+        faces[0],
+        close_up=lifted and visible_context(frame.pixels, faces[0]) < recipe.min_context,
+        framed=recipe.max_enclosure < 1 and enclosure(frame.pixels, faces[0]) > recipe.max_enclosure,
+    )
 
 
 def survey(presentation: Presentation, stretches: int, look: Callable[[Frame], Sighting]) -> Survey:

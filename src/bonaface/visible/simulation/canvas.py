@@ -54,7 +54,7 @@ class Canvas:
 
     def stroke(self, start: ArrayLike, end: ArrayLike, width: float) -> np.ndarray:
         mask = np.zeros((self.size, self.size), np.uint8)
-        a, b = self._fixed_point([start, end]).tolist()
+        a, b = self._fixed_point(np.array([start, end])).tolist()
         cv2.line(mask, a, b, 255, max(int(width * self.resolution), 2), cv2.LINE_AA, SUBPIXEL_BITS)
         return self.blur(mask.astype(np.float32) / 255, 0.025)
 
