@@ -118,5 +118,5 @@ def read_still(still: Still, index: int = 0) -> Frame:
     name = name_of(still)
     with _open_file(still, name) as file:
         if (frame := read_image(file, name, index)) is None:
-            raise MediaError(f"{name}: not a JPEG, PNG, WebP, BMP, TIFF or HEIC image")
+            raise MediaError(f"{name}: a frame of a clip must be a JPEG, PNG, WebP, BMP, TIFF or HEIC image")
         return frame

@@ -45,12 +45,21 @@ class Video:
             stream.thread_type = "AUTO"
             # AVI has no presentation times to seek by.
             seekable = container.format.name != "avi"
-            pictures, position = container.decode(stream), -1
+            position, index = -1, 0
+
+            def decode() -> Iterator[av.VideoFrame]:
+                for packet in container.demux(stream):
+                    # A frame before the wanted one is needed only if others are predicted from it.
+                    early = seekable and packet.pts is not None and packet.pts < self._times[index]
+                    stream.codec_context.skip_frame = "NONREF" if early else "DEFAULT"
+                    yield from stream.codec_context.decode(packet)
+
+            pictures = decode()
             for index in indices:
                 key = self._keys[max(bisect_right(self._keys, index) - 1, 0)]
                 if seekable and key > position + 1:
                     container.seek(self._times[key], stream=stream)
-                    pictures = container.decode(stream)
+                    pictures = decode()
                 for picture in pictures:
                     timed = seekable and picture.pts is not None
                     position = bisect_left(self._times, picture.pts or 0) if timed else position + 1
@@ -83,6 +92,10 @@ class Video:
         stream = container.streams.video[0]
         check_size(self._name, stream.width, stream.height, MAX_VIDEO_PIXELS)
         declared = (container.duration or 0) / av.time_base
+        if (
+            container.format.name == "avi"
+        ):  # FFmpeg shortens a cut AVI's duration to match, but not its count.
+            declared = stream.frames * float(stream.time_base or 0)
         self._check_length(declared, 0)
         times, key_times, end = [], [], 0.0
         for packet in container.demux():
@@ -110,6 +123,6 @@ class Video:
     def _upright(self, picture: av.VideoFrame, index: int) -> Frame:
         check_size(self._name, picture.width, picture.height, MAX_VIDEO_PIXELS)
         factor = reduction(picture.width, picture.height)
-        size = {"width": max(picture.width // factor, 1), "height": max(picture.height // factor, 1)}
-        pixels = picture.to_ndarray(format="rgb24", interpolation="AREA", **size)
+        width, height = max(picture.width // factor, 1), max(picture.height // factor, 1)
+        pixels = picture.to_ndarray(width=width, height=height, format="rgb24", interpolation="AREA")
         return Frame(np.ascontiguousarray(np.rot90(pixels, round(picture.rotation / 90))), index, factor)

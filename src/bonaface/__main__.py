@@ -1,0 +1,5 @@
+"""`python -m bonaface`."""
+
+from bonaface.cli.main import main
+
+main(prog_name="bonaface")
