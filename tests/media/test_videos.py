@@ -1,0 +1,90 @@
+import numpy as np
+import pytest
+
+from bonaface.errors import LimitError, MediaError
+from bonaface.media.presentations import open_presentation
+from tests.captures import attack_clip, genuine_clip, write_video
+
+COUNT = 60
+NUMBERED = [np.full((64, 96, 3), 4 * number, np.uint8) for number in range(COUNT)]
+KINDS = {
+    "one-key-frame.mp4": {},
+    "many-key-frames.mov": {"options": {"g": "7"}},
+    "open-groups.mp4": {"options": {"x264-params": "open-gop=1:keyint=9:bframes=3"}},
+    "clip.mkv": {"options": {"g": "12"}},
+    "clip.avi": {"codec": "mjpeg", "pixels": "yuvj420p"},
+    "reordered.avi": {},
+    "hevc-10-bit.mp4": {
+        "codec": "libx265",
+        "pixels": "yuv420p10le",
+        "options": {"x265-params": "log-level=0"},
+    },
+    "variable-rate.mp4": {"milliseconds": [number**2 + 10 * number for number in range(COUNT)]},
+    "no-duration.webm": {"codec": "libvpx", "muxer": {"live": "1"}, "options": {"g": "16", "cpu-used": "16"}},
+}
+
+
+@pytest.mark.parametrize("name", KINDS)
+def test_the_frames_asked_for_are_the_frames_read(name, tmp_path):
+    with open_presentation(write_video(tmp_path / name, NUMBERED, **KINDS[name])) as video:
+        assert video.length == COUNT
+        for wanted in (video.spread(6), [3, 4, 5, 30, 58, 59], range(COUNT)):
+            levels = [frame.pixels.mean() / 4 for frame in video.read(wanted)]
+            assert levels == pytest.approx(list(wanted), abs=0.75)
+        first, *_, last = video.spread(6)
+        assert (first, last) == (0, pytest.approx(COUNT - 1, abs=2))
+
+
+@pytest.mark.parametrize(
+    "name", ["one-key-frame.mp4", "hevc-10-bit.mp4", "variable-rate.mp4", "no-duration.webm"]
+)
+def test_the_verdict_does_not_depend_on_the_format(name, alice, tmp_path):
+    for frames, verdict in ((genuine_clip(3, seed=20), "live"), (attack_clip(3), "attack")):
+        assert alice.verify("alice", write_video(tmp_path / name, frames, **KINDS[name])).verdict == verdict
+
+
+@pytest.mark.parametrize("rotation", [90, 180, 270])
+def test_rotation_metadata_is_obeyed(rotation, tmp_path):
+    upright = genuine_clip(2)
+    stored = [np.rot90(frame, -rotation // 90) for frame in upright]
+    with open_presentation(
+        write_video(tmp_path / "phone.mov", stored, rotation=rotation).read_bytes()
+    ) as video:
+        assert np.abs(next(video.read([0])).pixels - upright[0].astype(int)).mean() < 8
+
+
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [
+        ("clip.mp4", {}),
+        ("index-first.mp4", {"muxer": {"movflags": "faststart"}}),
+        ("clip.mkv", {}),
+        ("clip.avi", KINDS["clip.avi"]),
+    ],
+)
+def test_half_a_video_is_not_judged_for_the_whole(name, settings, tmp_path):
+    noise = list(np.random.default_rng(0).integers(256, size=(COUNT, 64, 96, 3), dtype=np.uint8))
+    content = write_video(tmp_path / name, noise, **settings).read_bytes()
+    with (
+        pytest.raises(MediaError, match=r"cut short|not a whole"),
+        open_presentation(content[: len(content) // 2]),
+    ):
+        pass
+
+
+@pytest.mark.parametrize(
+    "playlist", ["ffconcat version 1.0\nfile real.mp4\n", "#EXTM3U\n#EXTINF:2,\nreal.mp4\n#EXT-X-ENDLIST\n"]
+)
+def test_a_playlist_is_not_followed(playlist, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_video(tmp_path / "real.mp4", NUMBERED)
+    (tmp_path / "list.mp4").write_text(playlist)
+    with pytest.raises(MediaError, match="not a whole"), open_presentation("list.mp4"):
+        pass
+
+
+@pytest.mark.parametrize("muxer", [{}, {"live": "1"}])
+def test_an_overlong_video_is_refused(muxer, tmp_path):
+    path = write_video(tmp_path / "long.mkv", NUMBERED[:3], milliseconds=[0, 40, 31 * 60_000], muxer=muxer)
+    with pytest.raises(LimitError, match="30 minutes"), open_presentation(path):
+        pass

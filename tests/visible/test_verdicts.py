@@ -1,0 +1,149 @@
+"""What a presentation gets, on simulated captures."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import cv2
+import numpy as np
+import pytest
+
+from bonaface import all_of
+from bonaface.visible.demo import attack_frame, empty_frame, genuine_frame
+from tests.captures import attack_clip, beside, genuine_clip
+
+FRAME = genuine_frame(50)
+BLACK = np.zeros_like(FRAME)
+CLOSE_UP = cv2.resize(FRAME[95:285, 228:418], None, fx=3, fy=3)
+
+
+def on_a_tablet(frame):
+    shown = cv2.copyMakeBorder(cv2.resize(frame, (384, 288)), *[16] * 4, cv2.BORDER_CONSTANT)
+    return cv2.copyMakeBorder(shown, 80, 80, 112, 112, cv2.BORDER_CONSTANT, value=(150, 140, 130))
+
+
+def test_a_live_result_carries_the_face_that_was_judged(alice):
+    result = alice.verify("alice", FRAME)
+    x, y, width, height = result.box
+    assert result and result.score >= result.threshold and result.reasons == ()
+    assert x < 322 < x + width and y < 190 < y + height
+    assert result.image.shape == pytest.approx((1.5 * height, 1.5 * width, 3), abs=2)
+    assert cv2.matchTemplate(FRAME, result.image, cv2.TM_SQDIFF_NORMED).min() < 1e-5
+
+
+@pytest.mark.parametrize("screen", [False, True])
+def test_an_attack_is_a_false_result_with_a_lower_score(alice, screen):
+    result = alice.verify("alice", attack_frame(3, screen=screen))
+    assert (result.verdict, result.reasons, bool(result)) == ("attack", ("low_score",), False)
+    assert result.score < result.threshold
+
+
+def test_a_screen_that_replays_the_whole_scene_is_not_live(alice):
+    assert alice.verify("alice", on_a_tablet(FRAME)).reasons in [("framed",), ("low_score",)]
+
+
+@pytest.mark.parametrize(
+    ("frame", "reason"),
+    [
+        (empty_frame(), "no_face"),
+        (beside(FRAME, 0.9), "several_faces"),
+        (cv2.resize(FRAME, (150, 112), interpolation=cv2.INTER_AREA), "too_small"),
+        (FRAME // 12, "too_dark"),
+        (BLACK, "too_dark"),
+        (cv2.add(FRAME, (125, 125, 125)), "glare"),
+        (cv2.GaussianBlur(FRAME, (0, 0), 7), "blur"),
+        (CLOSE_UP, "too_little_context"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_what_cannot_be_judged_is_a_retry_with_its_reason(alice, frame, reason):
+    result = alice.verify("alice", frame)
+    assert (result.verdict, result.reasons, result.score, result.image) == ("retry", (reason,), None, None)
+
+
+def test_a_small_bystander_is_ignored(alice):
+    result = alice.verify("alice", beside(FRAME, 0.4))
+    assert result and result.box == pytest.approx(alice.verify("alice", FRAME).box, abs=8)
+
+
+def test_a_dark_face_in_a_lit_room_is_not_darkness(alice):
+    face = cv2.GaussianBlur(
+        cv2.ellipse(np.zeros((480, 640)), (322, 195), (75, 100), 0, 0, 360, 1, -1), (0, 0), 3
+    )
+    result = alice.verify("alice", (FRAME * (1 - 0.89 * face)[..., None]).astype(np.uint8))
+    assert result.score is not None
+
+
+@pytest.mark.parametrize(
+    "frame", [FRAME[:, 170:470], FRAME[:330], FRAME[:, 80:560]], ids=["tall", "wide", "square"]
+)
+def test_any_shape_of_frame_is_judged(alice, frame):
+    assert alice.verify("alice", frame)
+
+
+def test_the_score_holds_when_the_face_moves(alice):
+    scores = [alice.verify("alice", np.roll(FRAME, shift, (0, 1))).score for shift in range(0, 15, 3)]
+    assert np.ptp(scores) < 0.1
+
+
+@pytest.mark.parametrize("start", [0, 13, 24, 48])
+def test_a_clip_with_a_stretch_of_attack_is_not_live(alice, start):
+    clip = [FRAME] * 60
+    assert alice.verify("alice", clip).frames_used == 6
+    clip[start : start + 12] = [attack_frame(1)] * 12
+    result = alice.verify("alice", clip)
+    assert (result.verdict, result.reasons) == ("attack", ("inconsistent",))
+
+
+@pytest.mark.parametrize("hidden", [CLOSE_UP, beside(FRAME, 0.9)], ids=["close-up", "two faces"])
+def test_a_clip_that_hides_a_face_for_a_stretch_is_not_live(alice, hidden):
+    assert alice.verify("alice", [FRAME] * 20 + [hidden] * 10).verdict == "retry"
+
+
+def test_one_good_frame_does_not_carry_an_empty_clip(alice):
+    assert alice.verify("alice", [FRAME] + [empty_frame()] * 11).reasons == ("no_face",)
+
+
+@pytest.mark.parametrize("pair", [[BLACK, FRAME], [FRAME, BLACK]])
+@pytest.mark.parametrize("pairs", [3, 15])
+def test_a_pulsed_cameras_black_frames_are_passed_over_and_counted(alice, pair, pairs):
+    result = alice.verify("alice", pair * pairs)
+    assert result and result.frames_skipped > 0
+    assert (pair * pairs)[result.frame] is FRAME
+
+
+@pytest.mark.parametrize("clip", [genuine_clip(8, 30), attack_clip(8), genuine_clip(5, 30) + attack_clip(3)])
+def test_a_stream_decides_as_a_clip_does_and_only_once(alice, clip):
+    stream, expected = alice.stream("alice", frames=8), alice.verify("alice", clip)
+    assert (stream.push(empty_frame()), stream.waiting_for) == (None, "no_face")
+    *pending, result = (stream.push(frame) for frame in clip)
+    assert pending == [None] * 7
+    assert (result.verdict, result.score, result.frame) == (
+        expected.verdict,
+        expected.score,
+        expected.frame + 1,
+    )
+    assert stream.push(FRAME) is stream.finish() is result
+
+
+def test_a_stream_keeps_frames_from_a_reused_buffer(alice):
+    stream, buffer = alice.stream("alice"), attack_frame(1)
+    stream.push(buffer)
+    buffer[:] = FRAME
+    stream.push(buffer)
+    assert stream.finish().verdict == "attack"
+
+
+def test_a_stream_that_saw_nothing_is_a_retry(alice):
+    assert alice.stream("alice").finish().reasons == ("no_face",)
+
+
+def test_combined_checks_fail_closed(alice):
+    live, attack, retry = (alice.verify("alice", frame) for frame in (FRAME, attack_frame(1), BLACK))
+    assert all_of(live, live)
+    assert (all_of(live, retry).verdict, all_of(retry, attack, live).verdict) == ("retry", "attack")
+
+
+def test_threads_get_the_results_that_one_would(alice):
+    frames = genuine_clip(4, 30) + attack_clip(4)
+    expected = [alice.verify("alice", frame) for frame in frames]
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(lambda frame: alice.verify("alice", frame), frames * 3)) == expected * 3
