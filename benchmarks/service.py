@@ -29,7 +29,7 @@ from urllib.parse import urlsplit
 import cv2
 
 from bonaface import Verifier
-from bonaface.service.settings import usable_cores
+from bonaface.machine import cores
 from bonaface.visible.demo import attack_frame, empty_frame, genuine_frame
 
 CLIENTS = 16
@@ -119,7 +119,7 @@ def throughput(verifier, server, seconds):
 
     cases = {
         f"library, {threads} threads": (lambda: verifier.verify("demo", probe), threads)
-        for threads in sorted({1, usable_cores(), CLIENTS})
+        for threads in sorted({1, cores(), CLIENTS})
     } | {f"service, {CLIENTS} clients": (served, CLIENTS)}
     rounds = [[rate(*case, length) for case in cases.values()] for length in (1, seconds, seconds, seconds)]
     rates = [statistics.median(column) for column in zip(*rounds[1:], strict=True)]
@@ -224,7 +224,7 @@ def main():
             if verifier.subjects():
                 parser.error("--store must be empty, since the benchmark fills it")
             verifier.enroll("demo", [genuine_frame(seed) for seed in range(8)])
-            print(f"{usable_cores()} cores, {verifier.recipe.detector} detector\n")
+            print(f"{cores()} cores, {verifier.recipe.detector} detector\n")
             with Server(store) as server:
                 if options.seconds:
                     throughput(verifier, server, options.seconds)

@@ -51,7 +51,7 @@ def frames_of(path):
 def test_a_newcomer_enrols_by_keyboard_and_sees_a_replay_refused(browser, serve, tmp_path):
     client = serve(tmp_path / "new.db")
     page = browser.open(link(client))
-    expect(page.locator("#advice")).to_have_text("Good. Stay there.")
+    expect(page.locator("#advice")).to_have_text("In position.")
     assert KEY not in page.url
     page.keyboard.type("Eileen")
     for key in ("Tab", "Enter"):

@@ -45,6 +45,7 @@ def test_a_video_is_read_by_its_content(client, tmp_path):
     video = write_video(tmp_path / "clip.mp4", [genuine_frame(seed) for seed in range(3)]).read_bytes()
     reply = client.post(VERIFY, files=media(video, name="frame%d.png")).json()
     assert (reply["verdict"], reply["frames_used"]) == ("live", 3)
+    assert "on its own" in client.post(VERIFY, files=media(video, video)).json()["detail"]
 
 
 def test_files_enrol_as_presentations_or_as_one_clip(client):

@@ -76,13 +76,14 @@ def serve(**options: Any) -> None:
 
 def _settings(key: str, options: dict[str, Any]) -> Settings:
     from bonaface.attempts import Rules
-    from bonaface.service.settings import MEGABYTE, Settings, usable_cores
+    from bonaface.machine import cores
+    from bonaface.service.settings import MEGABYTE, Settings
 
     return Settings(
         key,
         origins=options["allow_origin"],
         max_upload=options["max_upload"] * MEGABYTE,
-        workers=options["workers"] or usable_cores(),
+        workers=options["workers"] or cores(),
         queue=options["queue"],
         attempts=Rules(options["attempt_seconds"], options["max_failures"], options["lock_seconds"]),
     )

@@ -36,7 +36,6 @@ PROBLEMS: dict[int | str, dict[str, Any]] = {
 def create_app(verifier: Verifier, settings: Settings, extra: Sequence[APIRouter] = ()) -> FastAPI:
     """Serve a verifier's store, which is made if need be. `extra` routes go under /v1, and need the key."""
     service = State(verifier, settings)
-    service.prepare()
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:

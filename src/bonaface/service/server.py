@@ -28,7 +28,7 @@ class Listener:
             family = socket.AF_INET6 if ":" in host else socket.AF_INET
             self._socket = socket.create_server((host, port), family=family)
         except OSError as error:
-            raise InputError(f"cannot listen on {host}:{port}: {error.strerror}") from error
+            raise InputError(f"cannot listen: {error.strerror}; choose another --port or --host") from error
         # asyncio sets this only on sockets of its own making. Without it, each reply waits 40 ms for an ACK.
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self._certificate, self._key = certificate, key
@@ -46,6 +46,7 @@ class Listener:
         """Serve until told to stop, then finish the requests in hand. The log goes to standard error."""
         logger.addHandler(logging.StreamHandler())
         logger.setLevel(logging.INFO)
+        logging.getLogger("python_multipart").setLevel(logging.ERROR)  # The sender of a bad form is told.
         config = uvicorn.Config(
             app,
             ssl_certfile=self._certificate,

@@ -1,6 +1,5 @@
 """What an operator chooses: the key, who may call from a browser, and the limits."""
 
-import os
 import re
 import secrets
 import tempfile
@@ -12,14 +11,11 @@ import platformdirs
 
 from bonaface.attempts import Rules
 from bonaface.errors import InputError
+from bonaface.machine import cores
 
 MEGABYTE = 10**6
 ORIGIN = re.compile(r"(https?)://([a-z0-9._-]+|\[[0-9a-f:]+\])(:\d+)?/?")
 DEFAULT_PORTS = {"http": ":80", "https": ":443"}
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @dataclass(frozen=True)
@@ -30,7 +26,7 @@ class Settings:
     origins: tuple[str, ...] = ()
     max_upload: int = 64 * MEGABYTE
     upload_seconds: float = 60
-    workers: int = field(default_factory=usable_cores)
+    workers: int = field(default_factory=cores)
     queue: int = 64
     attempts: Rules = field(default_factory=Rules)
 

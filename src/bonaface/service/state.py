@@ -11,18 +11,20 @@ from bonaface.attempts import Attempts
 from bonaface.errors import InputError
 from bonaface.faces.detectors import load_detector
 from bonaface.features.encoders import load_network
+from bonaface.recipes.recipe import Recipe
 from bonaface.service.lanes import Lane
 from bonaface.service.monitoring import Metrics
 from bonaface.service.settings import Settings
 from bonaface.service.uploads import Upload, receive
 from bonaface.store import queries
+from bonaface.visible.records import parse_recipe
 from bonaface.visible.verifier import Verifier
 
 Value = TypeVar("Value")
 
 
 class State:
-    """A running service. Each kind of work has a lane, so that enrolments and previews cannot hold up a login."""
+    """A running service. Each kind of work has a lane, so that no login queues behind enrolments or previews."""
 
     def __init__(self, verifier: Verifier, settings: Settings) -> None:
         self.verifier, self.settings = verifier, settings
@@ -32,15 +34,19 @@ class State:
         self.guiding = Lane("guiding", 1, settings.queue // 4)
         self.lanes = self.judging, self.learning, self.guiding
         self.metrics = Metrics(self.lanes)
-
-    def prepare(self) -> None:
-        """Make or migrate the store and load the networks, so that a fault shows now and not at a login."""
-        with self.verifier.store.writing():
+        # The store is made or migrated, and the networks loaded, so that a fault shows now and not at a login.
+        with verifier.store.writing():
             pass
-        recipe = self.verifier.recipe
-        load_detector(recipe.detector)
-        for view in recipe.views:
-            load_network(view.encoder, self.verifier.device)
+        self._first_recipe = verifier.recipe
+        load_detector(self._first_recipe.detector)
+        for view in self._first_recipe.views:
+            load_network(view.encoder, verifier.device)
+
+    def recipe(self) -> Recipe:
+        """`Verifier.recipe`, without hashing the weights at each preview of an empty store."""
+        with self.verifier.store.reading() as db:
+            stored = queries.read_site(db).recipe
+        return self._first_recipe if stored is None else parse_recipe(stored)
 
     async def process(
         self, lane: Lane, request: Request, work: Callable[[Upload], Value], limit: int | None = None

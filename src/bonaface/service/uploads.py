@@ -51,28 +51,31 @@ class Upload:
 
     def presentation(self) -> Media:
         """One image or video, or several images as the frames of one clip."""
-        return self.presentations()[0] if len(self.files) == 1 else [_open(file) for file in self.files]
+        alone = len(self.files) == 1
+        return _open(self.files[0]) if alone else [_open(file, frame=True) for file in self.files]
 
     def presentations(self, *, clip: bool = False) -> list[Media]:
         """Each file as a presentation of its own, unless they are the frames of a `clip`."""
-        return [self.presentation()] if clip else [_short_enough(_open(file)) for file in self.files]
+        return [self.presentation()] if clip else [_open(file) for file in self.files]
 
 
-def _open(file: UploadFile) -> BinaryIO:
+def _open(file: UploadFile, *, frame: bool = False) -> BinaryIO:
     content = io.BytesIO(file.file.read())
     # In quotes, it reads well in a message, and no decoder can take it for a path or a hint of the format.
-    content.name = repr(label(file))
+    content.name = name = repr(label(file))
+    length = _video_length(content)
+    if frame and length > 1:
+        raise InputError(f"{name}: several files are the frames of one clip, so send a video on its own")
+    if length > MAX_VIDEO_FRAMES:
+        raise LimitError(f"{name}: {length} frames is over the limit of {MAX_VIDEO_FRAMES}")
     return content
 
 
-def _short_enough(file: BinaryIO) -> BinaryIO:
+def _video_length(file: BinaryIO) -> int:
     try:
-        frames = len(Video(file, file.name))
+        return len(Video(file, file.name))
     except MediaError:
-        return file  # It is an image, or else its reader will say what is wrong with it.
-    if frames > MAX_VIDEO_FRAMES:
-        raise LimitError(f"{file.name}: {frames} frames is over the limit of {MAX_VIDEO_FRAMES}")
-    return file
+        return 0  # It is an image, or else its reader will say what is wrong with it.
 
 
 def _too_large(limit: int) -> HTTPException:

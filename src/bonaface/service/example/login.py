@@ -1,7 +1,9 @@
 """The server of a login that asks bonaface whether the face at the camera is live.
 
-bonaface serve --allow-origin http://127.0.0.1:8001
-BONAFACE_API_KEY=... uvicorn --factory bonaface.service.example.login:create_app --port 8001
+Start the service, and then this, with the same BONAFACE_API_KEY:
+
+    bonaface serve --allow-origin http://127.0.0.1:8001
+    uvicorn --factory bonaface.service.example.login:create_app --port 8001
 """
 
 import base64

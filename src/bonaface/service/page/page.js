@@ -50,7 +50,7 @@ async function openCamera() {
   advise("Opening the camera…");
   try {
     const camera = await Camera.open($("preview"));
-    camera.guide(key, ({ ready, advice }) => advise(advice ?? "Good. Stay there.", ready));
+    camera.guide(key, ({ ready, advice }) => advise(advice ?? "In position.", ready));
     return camera;
   } catch (error) {
     advise(`${error.message} You can use files instead.`);

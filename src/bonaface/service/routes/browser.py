@@ -35,7 +35,7 @@ async def guide(request: Request, service: Service, secret: Secret) -> Guidance:
 
     def work(upload: Upload) -> Guidance:
         with open_presentation(upload.presentation()) as preview:
-            fault = look(service.verifier.recipe, next(preview.read([0]))).fault
+            fault = look(service.recipe(), next(preview.read([0]))).fault
         return Guidance(ready=fault is None, reason=fault, advice=None if fault is None else fault.advice)
 
     return await service.process(service.guiding, request, work, MAX_PREVIEW)
