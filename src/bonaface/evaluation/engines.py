@@ -1,6 +1,5 @@
 """Where a batch run's jobs are done: on this machine's cores, or on a Ray cluster."""
 
-import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from functools import partial
@@ -8,6 +7,7 @@ from itertools import islice
 
 from bonaface.errors import InputError, MediaError
 from bonaface.evaluation.observations import Job, Observer
+from bonaface.machine import cores
 from bonaface.recipes.recipe import Recipe
 
 Done = tuple[int, bytes | MediaError]
@@ -37,7 +37,7 @@ def on_threads(
     if not jobs:
         return
     observe, waiting = Observer(recipe, device), enumerate(jobs)
-    workers = workers or max(_cores(), 2)
+    workers = workers or max(cores(), 2)
     with ThreadPoolExecutor(workers) as pool:
         # No more are submitted than can start, so that memory is flat and an interruption is prompt.
         running = {pool.submit(observe, job): place for place, job in islice(waiting, workers)}
@@ -49,7 +49,3 @@ def on_threads(
 
 def unwatched(done: Iterable[Done], total: int) -> Iterable[Done]:
     return done
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from bonaface.errors import ModelError
+from bonaface.machine import cores
 from bonaface.recipes.recipe import Dinov2, Encoder, Onnx, Torch
 from bonaface.weights import files
 from bonaface.weights.catalogue import DINOV2_SMALL
@@ -24,6 +25,7 @@ def _session(model: bytes) -> Any:
 
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 4
+    options.intra_op_num_threads = min(cores(), 4)  # One small crop has no work for more.
     # Idle threads would otherwise spin, on the cores that the detector and other requests need.
     options.add_session_config_entry("session.force_spinning_stop", "1")
     return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])

@@ -89,6 +89,7 @@ class Contrast(Settings):
     """Regression to 1 on genuine frames and simulated variations, and to 0 on simulated recaptures.
 
     `simulations` is how many of each an enrolment draws. `norm` learns the kernel weights under that lp-norm.
+    A clip scores the mean of its frames, but no more than `slack` above the worst.
     """
 
     kind: Literal["contrast"] = "contrast"
@@ -96,7 +97,8 @@ class Contrast(Settings):
     ridge: Positive = 0.5
     simulations: Annotated[int, Field(ge=1, le=400)] = 96
     norm: Annotated[float, Field(ge=1)] | None = None
-    threshold: float = 0.58
+    threshold: float = 0.63
+    slack: Annotated[float, Field(ge=0)] = 0.05
 
 
 class OneClass(Settings):

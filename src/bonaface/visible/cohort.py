@@ -44,7 +44,7 @@ def update(db: sa.Connection, recipe: Recipe, changed: Sequence[str] = (), *, re
         queries.set_cohort(db, None)
         return
     samples = Samples.join(parts + _taught(db))
-    model = fit_contrast(recipe.model, samples, np.arange(len(samples.rows)))
+    model = fit_contrast(recipe.model, samples, np.flatnonzero(samples.kinds != Kind.TAUGHT))
     queries.set_cohort(db, (samples.to_bytes(), model.to_bytes()))
 
 

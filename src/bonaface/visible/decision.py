@@ -14,8 +14,9 @@ MAX_UNJUDGED, MAX_HIDDEN = 1 / 2, 1 / 5  # shares of a presentation's stretches
 
 
 def fuse(recipe: Recipe, scores: np.ndarray) -> float:
-    """A clip is as live as its worst stretch. The one-class model takes the mean, as its authors do."""
-    return float(scores.min() if isinstance(recipe.model, Contrast) else scores.mean())
+    """Good stretches cannot make up for a bad one, except under the one-class model, whose rule is the mean."""
+    slack = recipe.model.slack if isinstance(recipe.model, Contrast) else math.inf
+    return float(min(scores.mean(), scores.min() + slack))
 
 
 def judged_enough(survey: Survey) -> bool:

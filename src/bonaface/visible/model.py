@@ -11,11 +11,12 @@ import numpy as np
 from bonaface.features.extractor import Features
 from bonaface.kernel.gaussian import Expansion, FusedKernel
 from bonaface.recipes.recipe import Contrast, Recipe
-from bonaface.visible.samples import Samples, pack, unpack
+from bonaface.visible.samples import Kind, Samples, pack, unpack
 
 # The weight of the origin, the one-class model's stand-in for every attack that nobody thought of. A face that
 # is unlike all the samples has nothing but this to be compared with, and so scores 0.
 ORIGIN = 0.005
+LESSON_WEIGHT, LESSON_TOLERANCE = 3.0, 0.03
 EXPERT_SCALE = 4.0  # the log-odds at which an expert has used three quarters of its weight
 
 
@@ -30,7 +31,19 @@ class Model:
 
     expansion: Expansion
     rows: np.ndarray
-    held_out: tuple[float, ...] = ()
+    genuine: np.ndarray  # which of the rows are, real or simulated
+    taught: np.ndarray  # known attacks, which stay out of the expansion
+    held_out: tuple[float, ...]
+
+    @classmethod
+    def of(
+        cls, expansion: Expansion, samples: Samples, rows: np.ndarray, held_out: Sequence[float] = ()
+    ) -> Self:
+        return cls(expansion, rows, samples.live[rows], samples.of_kind(Kind.TAUGHT), tuple(held_out))
+
+    def nearest_live(self, rows: np.ndarray) -> np.ndarray:
+        """For each row, its largest inner product with a genuine sample."""
+        return (rows @ self.expansion.support.T)[:, self.genuine].max(axis=1)
 
     def to_bytes(self) -> bytes:
         kernel, alpha = self.expansion.kernel, self.expansion.alpha
@@ -44,7 +57,7 @@ class Model:
         arrays = unpack(content)
         kernel = FusedKernel(samples.widths, arrays["thetas"], arrays["weights"])
         expansion = Expansion(kernel, samples.rows[arrays["rows"]].astype(np.float32), arrays["alpha"])
-        return cls(expansion, arrays["rows"], tuple(arrays["held_out"].tolist()))
+        return cls.of(expansion, samples, arrays["rows"], arrays["held_out"].tolist())
 
 
 def contrast_shares(models: Sequence[Model], rows: np.ndarray) -> np.ndarray:
@@ -56,6 +69,19 @@ def contrast_shares(models: Sequence[Model], rows: np.ndarray) -> np.ndarray:
     shares = np.sum([model.expansion.shares(rows) for model in models], axis=0)
     live, familiar = shares[..., 0], shares[..., 1].sum(axis=1, keepdims=True)
     return live / (np.maximum(familiar, 0) + ORIGIN)
+
+
+def lesson_penalty(models: Sequence[Model], rows: np.ndarray) -> np.ndarray:
+    """What each frame loses for being nearer, by the views' mean cosine, to a known attack than to anything genuine.
+
+    Regressing known attacks to 0 would pull genuine frames down nearly as far, since both are real where most
+    other samples are simulated.
+    """
+    taught = [(rows @ model.taught.T).max(axis=1) for model in models if len(model.taught)]
+    if not taught:
+        return np.zeros(len(rows))
+    lead = np.max(taught, axis=0) - np.max([model.nearest_live(rows) for model in models], axis=0)
+    return LESSON_WEIGHT * np.maximum(lead / len(models[0].expansion.kernel.widths) - LESSON_TOLERANCE, 0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,6 +106,7 @@ class Scorer:
         if not isinstance(self.recipe.model, Contrast):
             return self.models[0].expansion.shares(features.rows)
         views = contrast_shares(self.models, features.rows)
+        views -= lesson_penalty(self.models, features.rows)[:, None] / views.shape[1]
         # The views know nothing about a close-up: they leave it on the threshold, for the experts to move.
         views[np.flatnonzero(close_ups)] = self.threshold / views.shape[1]
         weights = [expert.weight for expert in self.recipe.experts]

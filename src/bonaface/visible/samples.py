@@ -63,6 +63,11 @@ class Samples:
     def to_bytes(self) -> bytes:
         return pack(rows=self.rows, kinds=self.kinds, widths=self.widths)
 
+    @property
+    def live(self) -> np.ndarray:
+        """Which rows are genuine, real or simulated."""
+        return self.kinds <= Kind.VARIATION
+
     def of_kind(self, kind: Kind) -> np.ndarray:
         return self.rows[self.kinds == kind].astype(np.float32)
 

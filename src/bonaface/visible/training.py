@@ -1,6 +1,5 @@
 """From a presentation to samples, and from samples to a model."""
 
-import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -11,6 +10,7 @@ from bonaface.features.extractor import extract
 from bonaface.kernel import FisherNullSpace
 from bonaface.kernel.gaussian import Expansion, FusedKernel
 from bonaface.kernel.solvers import learn_weights, solve_dense
+from bonaface.machine import cores
 from bonaface.recipes.recipe import Contrast, OneClass, Recipe
 from bonaface.visible.model import Model
 from bonaface.visible.samples import Kind, Samples
@@ -60,7 +60,7 @@ def draw_samples(recipe: Recipe, survey: Survey, *, among: int = 1, device: str 
             Samples.of(pair, Kind.VARIATION), kinds=np.array([Kind.VARIATION, Kind.RECAPTURE], np.uint8)
         )
 
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
+    with ThreadPoolExecutor(min(cores(), 4)) as pool:
         return Samples.join([genuine, *pool.map(simulate, range(count), rng.spawn(count))])
 
 
@@ -72,7 +72,7 @@ def fit_subject(recipe: Recipe, samples: Samples) -> Model:
 
 def fit_contrast(settings: Contrast, samples: Samples, chosen: np.ndarray) -> Model:
     rows = samples.rows[chosen].astype(np.float32)
-    live = np.isin(samples.kinds[chosen], (Kind.GENUINE, Kind.VARIATION)).astype(np.float64)
+    live = samples.live[chosen].astype(np.float64)
     views = len(samples.widths)
     kernel = FusedKernel(samples.widths, np.full(views, settings.theta), np.full(views, 1 / views))
     grams = kernel.per_view(rows, rows)
@@ -80,7 +80,7 @@ def fit_contrast(settings: Contrast, samples: Samples, chosen: np.ndarray) -> Mo
         kernel = replace(kernel, weights=learn_weights(grams, 2 * live - 1, settings.ridge, settings.norm))
     gram = np.tensordot(kernel.weights.astype(np.float32), grams, axes=1)
     alpha = solve_dense(gram, np.column_stack([live, np.ones_like(live)]), settings.ridge)
-    return Model(Expansion(kernel, rows, alpha), chosen)
+    return Model.of(Expansion(kernel, rows, alpha), samples, chosen)
 
 
 def _fit_one_class(settings: OneClass, samples: Samples) -> Model:
@@ -100,4 +100,6 @@ def _fit_one_class(settings: OneClass, samples: Samples) -> Model:
     )
     estimator.fit(rows)
     expansion = replace(estimator.expansion_, support=rows[estimator.support_])
-    return Model(expansion, chosen[estimator.support_], (held_out.mean(), max(held_out.std(ddof=1), 1e-3)))
+    return Model.of(
+        expansion, samples, chosen[estimator.support_], (held_out.mean(), max(held_out.std(ddof=1), 1e-3))
+    )
