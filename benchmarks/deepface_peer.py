@@ -1,0 +1,28 @@
+"""Times DeepFace for `benchmarks.speed`, in an environment of its own: a request a line in, seconds out."""
+
+import json
+import sys
+import time
+
+import cv2
+from deepface import DeepFace
+
+
+def judge(path, detector):
+    if path.endswith(".jpg"):
+        return [DeepFace.extract_faces(path, detector_backend=detector, anti_spoofing=True)]
+    video, faces, number = cv2.VideoCapture(path), [], 0
+    while video.grab():
+        if number % 10 == 0:
+            faces.append(
+                DeepFace.extract_faces(video.retrieve()[1], detector_backend=detector, anti_spoofing=True)
+            )
+        number += 1
+    return faces
+
+
+answers, sys.stdout = sys.stdout, sys.stderr
+for line in sys.stdin:
+    start = time.perf_counter()
+    assert "is_real" in judge(*json.loads(line))[0][0]
+    print(time.perf_counter() - start, file=answers, flush=True)
