@@ -1,7 +1,6 @@
 """Protocols as plain data: who is enrolled from what, and what they are probed with."""
 
 import math
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ from typing import Self
 
 from bonaface.errors import InputError
 from bonaface.manifests import Presentation, Split
+from bonaface.media.presentations import natural_order
 
 Presentations = tuple[Presentation, ...]
 
@@ -80,20 +80,15 @@ def by_subject(presentations: Iterable[Presentation]) -> dict[str, Presentations
     return {subject: tuple(groups[subject]) for subject in sorted(groups)}
 
 
-def natural(text: str) -> list[str | int]:
-    """A sort key under which clip-9 comes before clip-10."""
-    return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"(\d+)", text))]
-
-
 def bona_fide_by_session(presentations: Sequence[Presentation]) -> dict[str, list[Presentation]]:
     """In the order of their paths, so that sorting a manifest's rows changes nothing."""
     sessions = defaultdict(list)
-    for item in sorted(presentations, key=lambda item: natural(item.path.as_posix())):
+    for item in sorted(presentations, key=lambda item: natural_order(item.path.as_posix())):
         if item.bona_fide:
             sessions[item.session].append(item)
     if "" in sessions and len(sessions) > 1:
         raise InputError(f"row {sessions[''][0].row} has no session, though other bona fide rows do")
-    return {session: sessions[session] for session in sorted(sessions, key=natural)}
+    return {session: sessions[session] for session in sorted(sessions, key=natural_order)}
 
 
 def cross_day(presentations: Sequence[Presentation]) -> Protocol:

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 from typing import Self
 
 from bonaface.errors import InputError
-from bonaface.evaluation.protocols import natural
 from bonaface.manifests import Presentation
+from bonaface.media.presentations import natural_order
 from bonaface.metrics import Curve, Scores
 from bonaface.results import Reason, Result, Verdict
 
@@ -131,7 +131,7 @@ def grouped(trials: Iterable[Trial], key: Callable[[Trial], str]) -> dict[str, l
     groups = defaultdict(list)
     for trial in trials:
         groups[key(trial)].append(trial)
-    return {name: groups[name] for name in sorted(groups, key=natural)}
+    return {name: groups[name] for name in sorted(groups, key=natural_order)}
 
 
 def curves_by_fold(trials: Sequence[Trial]) -> list[Curve]:

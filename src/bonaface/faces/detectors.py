@@ -1,6 +1,8 @@
 """Face detectors. Each takes a uint8 RGB frame of any size and may be shared between threads."""
 
+import ctypes
 import importlib.util
+import sys
 import threading
 from collections.abc import Callable
 from functools import cache
@@ -42,13 +44,32 @@ def _yuface() -> Search:
             "this store was made with the yuface detector, which is not installed (it needs Python 3.11 on x86-64)"
         ) from error
 
+    detect = _yuface_library(Path(yuface.__file__).parent) if sys.platform == "linux" else yuface.detect
+
     def search(pixels: np.ndarray) -> list[Face]:
-        _, boxes, landmarks = yuface.detect(cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), MIN_CONFIDENCE)
+        _, boxes, landmarks = detect(cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), MIN_CONFIDENCE)
         # Coordinates come unsigned, so those left of or above the frame have wrapped around.
         rows = np.hstack([boxes, landmarks]).astype(np.int16).astype(float)
         return [Face(row[:4], row[4:14].reshape(5, 2)) for row in rows]
 
     return search
+
+
+def _yuface_library(folder: Path) -> Callable[[np.ndarray, float], list[np.ndarray]]:
+    """`yuface.detect`, from the wheel's C++ library. Its own wrapper leaks 36 kB a call."""
+    library = ctypes.CDLL(str(folder / "libfacedetection.so.v0.0.3"))
+    facedetect_cnn = library["_Z14facedetect_cnnPhS_iii"]
+    facedetect_cnn.argtypes = [ctypes.c_void_p] * 2 + [ctypes.c_int] * 3
+
+    def detect(bgr: np.ndarray, confidence: float) -> list[np.ndarray]:
+        # Its other threads would spin for milliseconds afterwards, on the cores that the encoder needs.
+        library.omp_set_num_threads(1)
+        found = np.zeros(0x9000, np.uint8)  # a count, then 16 shorts a face
+        facedetect_cnn(found.ctypes.data, bgr.ctypes.data, bgr.shape[1], bgr.shape[0], bgr.strides[0])
+        rows = found[4:].view(np.int16)[: 16 * found.view(np.int32)[0]].reshape(-1, 16)
+        return np.hsplit(rows[rows[:, 0] > 100 * confidence, :15], [1, 5])
+
+    return detect
 
 
 def _haar() -> Search:
@@ -81,7 +102,10 @@ class Detector:
             size = round(width * factor), round(height * factor)
             if min(size) < 32:
                 continue
-            reduced = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
+            # Averaging by a whole factor is several times faster than by a fraction.
+            over = min(int(1 / factor), 2)
+            larger = cv2.resize(pixels, (size[0] * over, size[1] * over))
+            reduced = cv2.resize(larger, size, interpolation=cv2.INTER_AREA)
             with self._lock:
                 faces = [face for face in self._search(reduced) if face.eye_distance > 1]
             if faces or factor == 1:

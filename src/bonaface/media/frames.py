@@ -36,7 +36,7 @@ def check_size(name: str, width: int, height: int, limit: int = MAX_PIXELS) -> N
 
 def spread(length: int, count: int) -> list[int]:
     """Up to `count` indices, evenly spaced from the first to the last."""
-    return np.unique(np.linspace(0, length - 1, min(count, length)).round().astype(int)).tolist()
+    return np.linspace(0, length - 1, min(count, length)).round().astype(int).tolist()
 
 
 def frame_from_array(array: np.ndarray, index: int = 0) -> Frame:

@@ -62,10 +62,11 @@ def open_presentation(media: Media) -> Iterator[Presentation]:
             if (frame := read_image(file, name)) is not None:
                 yield Presentation(name, 1, lambda indices: (frame for _ in indices))
             else:
-                from bonaface.media.videos import Video  # FFmpeg is slow to import, and stills do without.
+                # FFmpeg is slow to import, and stills do without.
+                from bonaface.media.videos import open_video
 
-                video = Video(file, name)
-                yield Presentation(name, len(video), video.read, video.cheapest_near)
+                with open_video(file, name) as video:
+                    yield Presentation(name, len(video), video.read, video.cheapest_near)
 
 
 @contextmanager

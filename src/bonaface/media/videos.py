@@ -16,6 +16,23 @@ from bonaface.media.frames import MAX_FRAMES, MAX_SECONDS, MAX_VIDEO_PIXELS, Fra
 SANDBOX = {"format_whitelist": "mov,mp4,matroska,webm,avi", "protocol_whitelist": "none"}
 
 
+@contextmanager
+def open_video(file: BinaryIO, name: str) -> Iterator["Video"]:
+    """FFmpeg's errors, up to the end of the block, become a `MediaError`."""
+    file.seek(0)
+    try:
+        container = av.open(file, "r", container_options=SANDBOX, metadata_errors="replace")
+    except (av.FFmpegError, OSError) as error:
+        raise MediaError(
+            f"{name}: not a whole JPEG, PNG, WebP, BMP, TIFF or HEIC image, or MP4, MOV, WebM, MKV or AVI video"
+        ) from error
+    with container:
+        try:
+            yield Video(container, name)
+        except av.FFmpegError as error:
+            raise MediaError(f"{name}: the video is damaged ({error.strerror})") from error
+
+
 class Video:
     """The frames of a video file, by number.
 
@@ -23,11 +40,13 @@ class Video:
     the header has no duration, as in a browser's WebM.
     """
 
-    def __init__(self, file: BinaryIO, name: str) -> None:
-        self._file = file
-        self._name = name
-        with self._open() as container:
-            self._times, self._keys = self._index(container)
+    def __init__(self, container: InputContainer, name: str) -> None:
+        if not container.streams.video or container.streams.video[0].codec_context is None:
+            raise MediaError(f"{name}: the file holds no video that can be decoded")
+        self._container, self._name, self._stream = container, name, container.streams.video[0]
+        self._stream.thread_type = "AUTO"
+        self._is_avi = container.format.name == "avi"  # It has no presentation times, so frames are counted.
+        self._times, self._keys = self._index()
 
     def __len__(self) -> int:
         return len(self._times)
@@ -40,61 +59,35 @@ class Video:
 
     def read(self, indices: Iterable[int]) -> Iterator[Frame]:
         """Decode the frames of these numbers, which must ascend."""
-        with self._open() as container:
-            stream = container.streams.video[0]
-            stream.thread_type = "AUTO"
-            # AVI has no presentation times to seek by.
-            seekable = container.format.name != "avi"
-            position, index = -1, 0
+        stream, pictures, position, index = self._stream, None, -1, 0
 
-            def decode() -> Iterator[av.VideoFrame]:
-                for packet in container.demux(stream):
-                    # A frame before the wanted one is needed only if others are predicted from it.
-                    early = seekable and packet.pts is not None and packet.pts < self._times[index]
-                    stream.codec_context.skip_frame = "NONREF" if early else "DEFAULT"
-                    yield from stream.codec_context.decode(packet)
+        def decode_from(key: int) -> Iterator[av.VideoFrame]:
+            self._container.seek(self._times[key], stream=stream)
+            for packet in self._container.demux(stream):
+                # A frame before the wanted one is needed only if others are predicted from it.
+                early = not self._is_avi and packet.pts is not None and packet.pts < self._times[index]
+                stream.codec_context.skip_frame = "NONREF" if early else "DEFAULT"
+                yield from stream.codec_context.decode(packet)
 
-            pictures = decode()
-            for index in indices:
-                key = self._keys[max(bisect_right(self._keys, index) - 1, 0)]
-                if seekable and key > position + 1:
-                    container.seek(self._times[key], stream=stream)
-                    pictures = decode()
-                for picture in pictures:
-                    timed = seekable and picture.pts is not None
-                    position = bisect_left(self._times, picture.pts or 0) if timed else position + 1
-                    if position >= index:
-                        yield self._upright(picture, index)
-                        break
-                else:
-                    raise MediaError(f"{self._name}: the video is damaged or cut short before frame {index}")
+        for index in indices:
+            key = 0 if self._is_avi else self._keys[bisect_right(self._keys, index) - 1]
+            if pictures is None or key > position + 1:
+                pictures = decode_from(key)
+            for picture in pictures:
+                counted = self._is_avi or picture.pts is None
+                position = position + 1 if counted else bisect_left(self._times, picture.pts or 0)
+                if position >= index:
+                    yield self._upright(picture, index)
+                    break
+            else:
+                raise MediaError(f"{self._name}: the video is damaged or cut short before frame {index}")
 
-    @contextmanager
-    def _open(self) -> Iterator[InputContainer]:
-        self._file.seek(0)
-        try:
-            container = av.open(self._file, "r", container_options=SANDBOX, metadata_errors="replace")
-        except (av.FFmpegError, OSError) as error:
-            raise MediaError(
-                f"{self._name}: not a whole JPEG, PNG, WebP, BMP, TIFF or HEIC image, "
-                "or MP4, MOV, WebM, MKV or AVI video"
-            ) from error
-        with container:
-            try:
-                yield container
-            except av.FFmpegError as error:
-                raise MediaError(f"{self._name}: the video is damaged ({error.strerror})") from error
-
-    def _index(self, container: InputContainer) -> tuple[list[int], list[int]]:
+    def _index(self) -> tuple[list[int], list[int]]:
         """Every frame's time, in order, and the numbers of the key frames."""
-        if not container.streams.video or container.streams.video[0].codec_context is None:
-            raise MediaError(f"{self._name}: the file holds no video that can be decoded")
-        stream = container.streams.video[0]
+        container, stream = self._container, self._stream
         check_size(self._name, stream.width, stream.height, MAX_VIDEO_PIXELS)
         declared = (container.duration or 0) / av.time_base
-        if (
-            container.format.name == "avi"
-        ):  # FFmpeg shortens a cut AVI's duration to match, but not its count.
+        if self._is_avi:  # FFmpeg shortens a cut AVI's duration to match, but not its count.
             declared = stream.frames * float(stream.time_base or 0)
         self._check_length(declared, 0)
         times, key_times, end = [], [], 0.0

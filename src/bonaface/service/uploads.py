@@ -17,7 +17,7 @@ from starlette.types import Message
 
 from bonaface.errors import InputError, LimitError, MediaError
 from bonaface.media.presentations import Media
-from bonaface.media.videos import Video
+from bonaface.media.videos import open_video
 from bonaface.service.settings import MEGABYTE
 
 FIELD = "media"
@@ -73,7 +73,8 @@ def _open(file: UploadFile, *, frame: bool = False) -> BinaryIO:
 
 def _video_length(file: BinaryIO) -> int:
     try:
-        return len(Video(file, file.name))
+        with open_video(file, file.name) as video:
+            return len(video)
     except MediaError:
         return 0  # It is an image, or else its reader will say what is wrong with it.
 

@@ -9,8 +9,9 @@ from bonaface.evaluation.datasets.msu_mfsd import read_msu_mfsd
 from bonaface.evaluation.datasets.nuaa import read_nuaa
 from bonaface.evaluation.datasets.oulu_npu import read_oulu_npu
 from bonaface.evaluation.datasets.replay import read_replay_attack, read_replay_mobile
-from bonaface.evaluation.protocols import natural, own_split
+from bonaface.evaluation.protocols import own_split
 from bonaface.manifests import read_manifest
+from bonaface.media.presentations import natural_order
 
 READERS = (read_replay_attack, read_replay_mobile, read_oulu_npu, read_msu_mfsd, read_nuaa)
 # The deepest layout has three folders, and an unpacked archive often adds one or two above them.
@@ -54,4 +55,4 @@ def list_files(root: Path) -> list[Path]:
         if len(Path(folder).parts) - len(root.parts) >= MAX_DEPTH:
             subfolders.clear()
         files += [Path(folder, name) for name in names]
-    return sorted(files, key=lambda file: natural(file.as_posix()))
+    return sorted(files, key=lambda file: natural_order(file.as_posix()))
