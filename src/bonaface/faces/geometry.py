@@ -78,11 +78,16 @@ def region_outline(face: Face, centre_y: float, width: float, height: float) -> 
     return corners @ region_transform(face, centre_y, width, height, size=1).T
 
 
+def oversampling(transform: np.ndarray) -> int:
+    """How many samples a side to average into a pixel of the crop, so that few of the frame's are missed."""
+    return int(np.clip(np.ceil(np.linalg.norm(transform[:, :2], axis=0).max() - 0.25), 1, 4))
+
+
 def crop(
     pixels: np.ndarray, transform: np.ndarray, size: int, border: int = cv2.BORDER_REPLICATE
 ) -> np.ndarray:
     """Resample a region without aliasing. By default, the frame's edge pixels are repeated beyond it."""
-    over = int(np.clip(np.ceil(np.linalg.norm(transform[:, :2], axis=0).max() - 0.25), 1, 4))
+    over = oversampling(transform)
     shift = (1 / over - 1) / 2
     fine = cv2.warpAffine(
         pixels,

@@ -11,7 +11,7 @@ from bonaface.errors import ModelError
 from bonaface.faces import detectors, photometric
 from bonaface.faces.geometry import Face, crop, region_transform
 from bonaface.features.encoders import load_network, pinned
-from bonaface.recipes.recipe import Expert, Recipe, View
+from bonaface.recipes.recipe import Expert, Onnx, Recipe, View
 
 Shot = tuple[np.ndarray, Face]
 """A uint8 RGB picture and the face in it."""
@@ -41,10 +41,18 @@ def pin(recipe: Recipe) -> Recipe:
     return recipe.model_copy(update=update)
 
 
-def view_crop(view: View, pixels: np.ndarray, face: Face) -> np.ndarray:
-    region, size = view.region, view.encoder.size
-    cut = crop(pixels, region_transform(face, region.centre_y, region.width, region.height, size), size)
-    return photometric.METHODS[view.photometric](cut)
+def _crops(view: View, shots: Sequence[Shot], device: str) -> np.ndarray:
+    """On the device if nothing else must be done to them here, and then as its own kind of array."""
+    region, size, pictures = view.region, view.encoder.size, [pixels for pixels, _ in shots]
+    transforms = [
+        region_transform(face, region.centre_y, region.width, region.height, size) for _, face in shots
+    ]
+    if device != "cpu" and view.photometric == "none" and not isinstance(view.encoder, Onnx):
+        from bonaface.features.torch_crops import crop_all
+
+        return crop_all(pictures, transforms, size, device)
+    normalise = photometric.METHODS[view.photometric]
+    return np.stack([normalise(crop(*pair, size)) for pair in zip(pictures, transforms, strict=True)])
 
 
 def expert_box(expert: Expert, pixels: np.ndarray, face: Face) -> tuple[int, int, int]:
@@ -61,9 +69,7 @@ def extract(recipe: Recipe, shots: Sequence[Shot], device: str = "cpu", *, exper
     for view in recipe.views:
         key = view.region, view.encoder, view.photometric
         if key not in outputs:
-            outputs[key] = load_network(view.encoder, device)(
-                np.stack([view_crop(view, *shot) for shot in shots])
-            )
+            outputs[key] = load_network(view.encoder, device)(_crops(view, shots, device))
         part = _pool(outputs[key], view.tokens)
         parts.append(part / np.maximum(np.linalg.norm(part, axis=1, keepdims=True), 1e-12))
     rows = np.hstack(parts).astype(np.float32)

@@ -12,7 +12,7 @@ from bonaface.recipes.recipe import Dinov2, Torch
 from bonaface.weights import files
 from bonaface.weights.catalogue import DINOV2_SMALL
 
-__all__ = ["load", "weights_file"]
+__all__ = ["find_device", "load", "torch", "weights_file"]
 
 torch = import_extra("torch", "torch")
 
@@ -46,11 +46,11 @@ def load(spec: Dinov2 | Torch, device: str) -> Network:
     )
     batch_size = max(BATCH_PIXELS[target.type] // spec.size**2, 1)
 
-    def run(crops: np.ndarray) -> np.ndarray:
+    def run(crops: Any) -> np.ndarray:
         outputs = []
         for start in range(0, len(crops), batch_size):
             # Bytes cross to the device, at a quarter of the size of floats.
-            pixels = torch.tensor(np.ascontiguousarray(crops[start : start + batch_size]), device=target)
+            pixels = torch.as_tensor(crops[start : start + batch_size], device=target)
             batch = ((pixels - mean) / deviation).permute(0, 3, 1, 2).to(precision)
             with torch.inference_mode():
                 outputs.append(forward(batch).cpu().float().numpy())
