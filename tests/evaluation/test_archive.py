@@ -124,3 +124,9 @@ def test_only_its_own_score_file_is_replaced(studio, precious):
     with pytest.raises(InputError, match="was not written by"):
         score(studio, precious)
     assert (studio / precious).read_bytes() == before
+
+
+def test_a_stranger_does_not_inherit_the_verdict_of_a_row_with_no_subject(studio):
+    (studio / "manifest.csv").write_text("path,subject\n0001/day1-1,\n0001/day1-1,nobody\n")
+    score(studio)
+    assert [row["reasons"] == "not_enrolled" for row in rows(studio)] == [False, True]

@@ -98,7 +98,7 @@ class _Scoring:
         self._bench.judge(None if None in self._known else min(filter(None, self._known)))
         self._recipe = parse_recipe(self._sites[self._claims[0]].recipe or "")
         self.keys = [
-            digest_of(item.path, _signature(item.path), self._sites[claim], device, code_digest())
+            digest_of(item.path, _signature(item.path), claim, self._sites[claim], device, code_digest())
             for item, claim in zip(items, self._claims, strict=True)
         ]
 
