@@ -130,3 +130,9 @@ def test_a_stranger_does_not_inherit_the_verdict_of_a_row_with_no_subject(studio
     (studio / "manifest.csv").write_text("path,subject\n0001/day1-1,\n0001/day1-1,nobody\n")
     score(studio)
     assert [row["reasons"] == "not_enrolled" for row in rows(studio)] == [False, True]
+
+
+def test_every_column_of_the_manifest_is_copied(studio):
+    (studio / "manifest.csv").write_text("path,session,split,room\n0001/day2-1,02,Eval,hall\n")
+    score(studio)
+    assert [(row["session"], row["split"], row["room"]) for row in rows(studio)] == [("02", "test", "hall")]

@@ -178,8 +178,9 @@ def _write(out: Path, root: Path, items: Sequence[Presentation], outcomes: Seque
             item.attack_type,
             *outcome,
             item.session,
+            item.split,
             *item.groups.values(),
         ]
 
     groups = [f"extra_{name}" if name in COLUMNS else name for name in items[0].groups]
-    write_table(out, [*COLUMNS, "session", *groups], map(row, items, outcomes))
+    write_table(out, [*COLUMNS, "session", "split", *groups], map(row, items, outcomes))
