@@ -1,5 +1,6 @@
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -136,10 +137,15 @@ def test_a_lock_runs_from_the_last_failure(attempts, replica, clock):
     assert replica.lock("alice") == Lock("alice", 0, None)
 
 
-def test_only_attacks_count_and_a_pass_forgives_none(attempts):
+def test_attacks_count_and_a_pass_forgives_none(attempts):
     for result in (ATTACK, RETRY, None, ATTACK, LIVE):
         attempt(attempts, result)
     assert attempts.lock("alice") == Lock("alice", 2, None)
+
+
+def test_a_framed_face_counts_although_it_is_a_retry(attempts):
+    attempt(attempts, replace(RETRY, reasons=(Reason.FRAMED,)))
+    assert attempts.lock("alice").failures == 1
 
 
 def test_a_hoarded_token_waits_for_the_unlock(attempts, replica):

@@ -39,7 +39,7 @@ EPILOG = (
 )
 @click.option("--queue", default=64, type=click.IntRange(min=0), metavar="N", help="How many more may wait.")
 @click.option("--attempt-seconds", default=180, type=COUNT, metavar="S", help="How long an attempt lasts.")
-@click.option("--max-failures", default=5, type=COUNT, metavar="N", help="Attacks that lock a subject.")
+@click.option("--max-failures", default=5, type=COUNT, metavar="N", help="Failures that lock a subject.")
 @click.option("--lock-seconds", default=900, type=COUNT, metavar="S", help="How long a lock lasts.")
 @preset_option
 @recipe_option
