@@ -122,7 +122,7 @@ def test_negative_numbers_stay_numbers(tmp_path):
 
 def test_a_failed_write_leaves_nothing_behind(tmp_path):
     (tmp_path / "taken").mkdir()
-    with pytest.raises(OSError):
+    with pytest.raises(OSError, match=r": '[^']*taken'$"):
         write_table(tmp_path / "taken", ["name"], [["a"]])
     assert [path.name for path in tmp_path.iterdir()] == ["taken"]
 

@@ -1,8 +1,6 @@
 """Observations on disk, so that a run resumes and other protocols and studies need not extract them again."""
 
 import hashlib
-import os
-import tempfile
 import zipfile
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -16,6 +14,7 @@ from bonaface.errors import MediaError
 from bonaface.evaluation.engines import Engine, Progress
 from bonaface.evaluation.observations import Job, Observation
 from bonaface.evaluation.overlap import files_within
+from bonaface.manifests import write_atomically
 from bonaface.recipes.recipe import Recipe
 from bonaface.weights.files import sha256
 
@@ -78,7 +77,7 @@ class FeatureCache:
             if isinstance(outcome, MediaError):
                 self._entries[job] = outcome
             else:
-                _write_privately(file, outcome)
+                write_atomically(file, outcome, mode=0o600)
                 self.extracted += 1
 
     def __getitem__(self, job: Job) -> Observation:
@@ -108,13 +107,3 @@ def _intact(file: Path) -> bool:
             return archive.testzip() is None
     except (OSError, zipfile.BadZipFile):
         return False
-
-
-def _write_privately(file: Path, content: bytes) -> None:
-    descriptor, unfinished = tempfile.mkstemp(prefix=".", suffix=".partial", dir=file.parent)
-    try:
-        with os.fdopen(descriptor, "wb") as stream:
-            stream.write(content)
-        Path(unfinished).replace(file)
-    finally:
-        Path(unfinished).unlink(missing_ok=True)

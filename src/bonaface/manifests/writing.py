@@ -1,7 +1,8 @@
-"""Write tables that are whole or absent, and in which a name can never run as a spreadsheet formula."""
+"""Write files that are whole or absent, and tables in which a name can never run as a spreadsheet formula."""
 
 import csv
 import io
+import os
 import re
 import secrets
 from collections.abc import Iterable, Sequence
@@ -25,13 +26,15 @@ def unguard(text: str) -> str:
     return GUARD.sub("", text) if "'" in text else text
 
 
-def write_atomically(path: str | Path, text: str) -> None:
-    """Replace a file with UTF-8 text, or leave it as it was."""
-    path = Path(path)
-    partial = path.with_name(f".{secrets.token_hex(8)}.partial")
+def write_atomically(path: str | Path, content: str | bytes, mode: int = 0o666) -> None:
+    """Replace a file with bytes or UTF-8 text, or leave it as it was. The umask applies to `mode`."""
+    partial = Path(path).with_name(f".{secrets.token_hex(8)}.partial")
     try:
-        partial.write_text(text, encoding="utf-8", errors="backslashreplace", newline="")
+        with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            file.write(content.encode(errors="backslashreplace") if isinstance(content, str) else content)
         partial.replace(path)
+    except OSError as error:  # It would name the partial file, which nobody asked for.
+        raise OSError(error.errno, error.strerror, str(path)) from error
     finally:
         partial.unlink(missing_ok=True)
 

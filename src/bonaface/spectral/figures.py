@@ -1,6 +1,6 @@
 """Pictures of signatures and of the skin map."""
 
-import tempfile
+import io
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from bonaface.errors import InputError
+from bonaface.manifests import write_atomically
 from bonaface.results import Result
 from bonaface.spectral.alignment import SIDE
 from bonaface.spectral.captures import SpectralFace
@@ -50,8 +51,8 @@ def skin_figure(model: SpectralModel, face: SpectralFace, result: Result) -> Fig
 
 def save_figure(figure: Figure, path: Path) -> None:
     """In the format that the file's suffix names."""
-    if path.suffix[1:].lower() not in FORMATS or not path.absolute().parent.is_dir():
-        raise InputError(f"{path}: name a .png, .svg or .pdf file in a folder that exists")
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=path.parent) as folder:
-        figure.savefig(Path(folder) / path.name, dpi=120)
-        (Path(folder) / path.name).replace(path)
+    if (kind := path.suffix[1:].lower()) not in FORMATS:
+        raise InputError(f"{path}: name a .png, .svg or .pdf file")
+    picture = io.BytesIO()
+    figure.savefig(picture, format=kind, dpi=120)
+    write_atomically(path, picture.getvalue())
