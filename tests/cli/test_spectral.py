@@ -44,6 +44,13 @@ def test_verify_has_the_usual_output_and_statuses(folder, names, status, verdict
     assert [json.loads(line)["verdict"] for line in result.stdout.splitlines()] == verdicts
 
 
+@pytest.mark.parametrize(("name", "status"), [("manifest.csv", 2), ("0-live-0.npz", 2), ("camera.model", 0)])
+def test_training_replaces_a_model_and_nothing_else(folder, name, status):
+    before = (folder / name).read_bytes()
+    assert run("train", folder / "manifest.csv", "--model", folder / name).exit_code == status
+    assert (folder / name).read_bytes() == before  # The same captures give the same model.
+
+
 def test_explain_draws_the_skin_map(folder, tmp_path):
     model = folder / "camera.model"
     assert (

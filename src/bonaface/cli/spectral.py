@@ -100,9 +100,9 @@ def train(
 ) -> None:
     """Learn a model for one camera. The default method needs only bona fide captures."""
     from bonaface.spectral import training
+    from bonaface.spectral.model import require_replaceable
 
-    if model_path.suffix.lower() == ".csv" or not model_path.absolute().parent.is_dir():
-        raise click.UsageError("--model must name a model file in a folder that exists")
+    require_replaceable(model_path)  # Now, so that a slip does not waste the training.
     done = training.train(manifest, method, reader, apcer=apcer, filters=filters, progress=reading)
     done.model.save(model_path)
     for name, reason in done.skipped.items():

@@ -108,7 +108,8 @@ class SpectralModel:
         return self.detector.examine(self.method.features(face.bands, self.wavelengths))
 
     def save(self, path: str | Path) -> None:
-        """Write JSON, which holds statistics of the training set and no capture."""
+        """Write JSON, which holds statistics of the training set and no capture. Only a model is replaced."""
+        require_replaceable(Path(path))
         model = json.loads(json.dumps(asdict(self), default=np.ndarray.tolist, allow_nan=False))
         document = {"format": FORMAT, "version": VERSION, "sha256": _digest(model), "model": model}
         write_atomically(path, json.dumps(document, separators=(",", ":")) + "\n")
@@ -141,6 +142,16 @@ class SpectralModel:
             detector = LinearDetector(**fields)
         method = Method.named(**_with_arrays(model["method"]))
         return cls(method, np.array(model["wavelengths"]), tuple(model["references"]), detector)
+
+
+def require_replaceable(path: Path) -> None:
+    """A slip of the keyboard must not cost a capture, the manifest or a store."""
+    if not path.absolute().parent.is_dir():
+        raise InputError(f"there is no folder {path.parent}")
+    if path.exists() and path.stat().st_size:
+        with path.open("rb") as file:
+            if FORMAT.encode() not in file.read(100):
+                raise InputError(f"{path} exists, and is not a spectral model; name another file")
 
 
 def _with_arrays(fields: dict[str, Any]) -> dict[str, Any]:
