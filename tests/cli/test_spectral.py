@@ -70,6 +70,12 @@ def test_signature_prints_and_plots_the_means(tmp_path):
     assert (tmp_path / "s.svg").read_text().startswith("<?xml")
 
 
+@pytest.mark.parametrize("name", ["425nm.png", "face_930.tif"])
+def test_one_band_of_a_capture_points_to_its_folder(tmp_path, name):
+    Image.new("L", (20, 20)).save(tmp_path / name)
+    assert "name the folder" in run("signature", tmp_path / name).stderr
+
+
 def test_evaluate_prints_the_table(folder, tmp_path):
     result = run(
         "evaluate", folder / "manifest.csv", "--out", tmp_path, "--method", "image-fusion", "--bsif", "5:6"

@@ -92,6 +92,8 @@ def _open_file(path: Path, stack: ExitStack) -> Stored:
 
 def _arrange(name: str, stored: Stored, given: np.ndarray | None) -> Cube:
     bands = given if stored.wavelengths is None else in_nanometres(stored.wavelengths)
+    if bands is None and (len(stored.shape) == 2 or stored.shape[2:] == (1,)):
+        raise Unusable("it is a single band: name the folder that holds all of the capture's bands")
     if bands is None:
         raise Unusable("it does not state its wavelengths: give them with --wavelengths")
     if given is not None and (fault := difference(np.sort(given), np.sort(bands))):
