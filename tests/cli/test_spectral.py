@@ -81,7 +81,7 @@ def test_evaluate_prints_the_table(folder, tmp_path):
         "evaluate", folder / "manifest.csv", "--out", tmp_path, "--method", "image-fusion", "--bsif", "5:6"
     )
     assert result.exit_code == 0
-    assert sum(line.startswith("image-fusion ") for line in result.stdout.splitlines()) == 4
+    assert sum(line.startswith("  image-fusion ") for line in result.stdout.splitlines()) == 4
 
 
 def test_a_missing_extra_names_the_install_command(tmp_path, monkeypatch):

@@ -1,14 +1,13 @@
 """`bonaface evaluate`."""
 
 import json
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import click
 
 from bonaface.cli.batch_options import engine_options, watch
-from bonaface.cli.metrics import describe
+from bonaface.cli.metrics import aligned, describe
 from bonaface.cli.options import device_option, preset_option, recipe_option
 from bonaface.cli.output import json_option, printable
 
@@ -84,15 +83,6 @@ def evaluate(
     if summary["per_person_eer"] is not None:
         lines.append(f"  {'EER (mean over people)':<30}{summary['per_person_eer']:>8.2%}")
     for table in summary["tables"]:
-        lines += ["", table["title"], *_aligned(table), table["note"]]
+        lines += ["", table["title"], *aligned(table["columns"], table["rows"]), table["note"]]
     lines += ["", f"Report: {out / 'report.html'}", f"Cached face features: {cache or default_folder()}"]
     click.echo("\n".join(map(printable, lines)))
-
-
-def _aligned(table: dict[str, Any]) -> Iterator[str]:
-    rows = [
-        ["-" if cell is None else str(cell) for cell in row] for row in (table["columns"], *table["rows"])
-    ]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        yield "  " + "  ".join(map(str.ljust, row, widths)).rstrip()

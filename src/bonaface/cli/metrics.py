@@ -1,7 +1,7 @@
 """`bonaface metrics`: error rates from score files."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -125,3 +125,10 @@ def describe(summary: dict[str, Any]) -> Iterator[str]:
             yield line(f"BPCER at worst APCER {float(point):.0%}", rate)
         for point, rate in summary["apcer_at_bpcer"].items():
             yield line(f"Worst APCER at BPCER {float(point):.0%}", rate)
+
+
+def aligned(columns: Sequence[str], rows: Sequence[Sequence[object]]) -> Iterator[str]:
+    cells = [["-" if cell is None else printable(str(cell)) for cell in row] for row in (columns, *rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        yield "  " + "  ".join(map(str.ljust, row, widths)).rstrip()

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from bonaface.cli.metrics import aligned
 from bonaface.cli.output import json_option, judge_each, printable, progress
 from bonaface.errors import MediaError
 from bonaface.results import Result
@@ -219,10 +220,7 @@ def evaluate(
     )
     table = summary["tables"][0]
     headings = [column.replace("at development APCER ", "@") for column in table["columns"]]
-    rows = [[printable(cell) for cell in row] for row in (headings, *table["rows"])]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        click.echo("  ".join(map(str.ljust, row, widths)).rstrip())
+    click.echo("\n".join(aligned(headings, table["rows"])))
     click.echo(
         f"\n{summary['title']}\n"
         f"APCER {percent(summary['apcer'])} (worst type), BPCER {percent(summary['bpcer'])}\n"
