@@ -115,3 +115,12 @@ def test_a_trial_comes_from_a_result_or_from_the_lack_of_one():
 def test_live_needs_a_score_that_passes(score):
     with pytest.raises(InputError):
         replace(TRIALS[0], score=score)
+
+
+def test_an_earlier_runs_development_scores_do_not_outlive_it(tmp_path):
+    report(tmp_path, TRIALS, dev_trials=TRIALS)
+    report(tmp_path, TRIALS)
+    assert not (tmp_path / "scores-dev.csv").exists()
+    (tmp_path / "scores-dev.csv").write_text("another tool's")
+    report(tmp_path, TRIALS)
+    assert (tmp_path / "scores-dev.csv").exists()

@@ -57,11 +57,21 @@ def write_report(
 
     folder = Path(folder)
     folder.mkdir(parents=True, exist_ok=True)
+    if not dev_trials and _is_ours(stale := folder / "scores-dev.csv"):
+        stale.unlink()  # An earlier run's would pass for this one's, and give a threshold for other scores.
     for name, part in parts.items():
         write_scores(folder / name, as_scores(part, threshold), [trial.name for trial in part], details(part))
     write_atomically(folder / "metrics.json", text)
     write_atomically(folder / "report.html", page)
     return summary
+
+
+def _is_ours(scores: Path) -> bool:
+    """bob gives its score files the same names."""
+    if not scores.is_file():
+        return False
+    with scores.open("rb") as file:
+        return b",verdict,reasons,raw_score," in file.readline()
 
 
 def details(trials: Sequence[Trial]) -> dict[str, Sequence[object]]:
