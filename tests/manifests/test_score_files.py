@@ -38,3 +38,8 @@ def test_one_means_bona_fide_only_under_a_heading_that_says_so(tmp_path):
     (tmp_path / "s.csv").write_text("label,score\n1,0.5\n")
     with pytest.raises(InputError, match="row 2: label '1' should be bonafide or attack"):
         read_scores(tmp_path / "s.csv")
+
+
+def test_a_blank_column_of_subjects_is_not_one_person(tmp_path):
+    (tmp_path / "s.csv").write_text("claimed_id,is_bonafide,score\n,True,0.9\n,False,0.1\n")
+    assert read_scores(tmp_path / "s.csv").subject is None

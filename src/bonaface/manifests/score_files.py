@@ -32,11 +32,12 @@ def scores_in(table: Table) -> Scores:
         words, expected = IS_BONA_FIDE, "True or False"
     truth = {word: label is Label.BONA_FIDE for word, label in words.items()}
     bona_fide = table.choice("is_bonafide", truth, expected)
+    subjects = table.text("claimed_id")
     return Scores.of(
         table.numbers("score"),
         bona_fide,
         attack_type=read_attack_types(table, bona_fide),
-        subject=table.text("claimed_id") if "claimed_id" in table.columns else None,
+        subject=subjects if any(subjects) else None,
         match_score=table.numbers("match_score") if "match_score" in table.columns else None,
     )
 
