@@ -91,7 +91,8 @@ def describe(summary: dict[str, Any]) -> Iterator[str]:
         tally = "{errors:,} of {total:,}".format(**count) if count else ""
         return f"  {label:<30}{value:>8}  {tally:<20}  {interval}".rstrip()
 
-    people = f" from {summary['subjects']:,} people" if summary["subjects"] else ""
+    subjects = summary["subjects"]
+    people = f" from {subjects:,} {'person' if subjects == 1 else 'people'}" if subjects else ""
     yield "{}: {:,} bona fide and {:,} attack presentations{}".format(
         summary["file"], counts["bona_fide"]["total"], counts["attacks"]["total"], people
     )
