@@ -44,6 +44,7 @@ def write_video(
     *,
     pixels="yuv420p",
     rotation=0,
+    mirrored=False,
     milliseconds=None,
     options=None,
     muxer=None,
@@ -56,8 +57,8 @@ def write_video(
         stream.bit_rate = 4_000_000
         if milliseconds is not None:
             stream.codec_context.time_base = Fraction(1, 1000)
-        if rotation:
-            stream.set_display_rotation(rotation)
+        if rotation or mirrored:
+            stream.set_display_rotation(rotation, hflip=mirrored)
         for number, frame in enumerate(frames):
             picture = av.VideoFrame.from_ndarray(np.ascontiguousarray(frame), format="rgb24")
             if milliseconds is not None:

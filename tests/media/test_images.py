@@ -1,5 +1,7 @@
 import io
 import struct
+import subprocess
+import sys
 import zlib
 
 import cv2
@@ -132,3 +134,42 @@ def test_damage_gives_a_frame_or_a_media_error(format, place, junk):
         assert "\n" not in str(error)
     else:
         assert (frame.pixels.dtype, frame.pixels.shape[2]) == (np.uint8, 3)
+
+
+def test_twelve_bits_in_sixteen_are_not_darkness():
+    grey = cv2.cvtColor(FRAME, cv2.COLOR_RGB2GRAY)
+    assert (first_frame(encode(grey.astype(np.uint16) * 16, "PNG")).pixels == grey[..., None]).all()
+
+
+@pytest.mark.parametrize("format", ["PNG", "WEBP", "TIFF"])
+def test_the_first_of_several_pictures_does_not_speak_for_the_rest(format):
+    with pytest.raises(MediaError, match="several pictures"):
+        first_frame(encode(FRAME, format, save_all=True, append_images=[Image.fromarray(FRAME // 2)]))
+
+
+def test_a_folder_may_hold_live_photos_but_no_other_video(tmp_path):
+    (tmp_path / "IMG_1.JPG").write_bytes(encode(FRAME))
+    (tmp_path / "IMG_1.MOV").touch()
+    assert first_frame(tmp_path).pixels.shape == FRAME.shape
+    (tmp_path / "door.mp4").touch()
+    with pytest.raises(MediaError, match="each video"):
+        first_frame(tmp_path)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's cap on memory")
+def test_limits_hold_under_a_memory_cap(tmp_path):
+    Image.new("1", (13_000, 13_000)).save(tmp_path / "huge.png")
+    script = f"""
+import resource
+from bonaface.errors import LimitError
+from bonaface.media.presentations import open_presentation
+used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+resource.setrlimit(resource.RLIMIT_AS, (used + 450 * 2**20,) * 2)
+endless = type("Pipe", (), dict(read=lambda self, size: bytes(size)))()
+for media in ({str(tmp_path / "huge.png")!r}, endless):
+    try:
+        open_presentation(media).__enter__()
+    except LimitError:
+        print("refused")
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == ["refused"] * 2

@@ -43,12 +43,13 @@ def test_the_verdict_does_not_depend_on_the_format(name, alice, tmp_path):
         assert alice.verify("alice", write_video(tmp_path / name, frames, **KINDS[name])).verdict == verdict
 
 
-@pytest.mark.parametrize("rotation", [90, 180, 270])
-def test_rotation_metadata_is_obeyed(rotation, tmp_path):
+@pytest.mark.parametrize("mirrored", [False, True])
+@pytest.mark.parametrize("rotation", [0, 90, 180, 270])
+def test_rotation_metadata_is_obeyed(rotation, mirrored, tmp_path):
     upright = genuine_clip(2)
-    stored = [np.rot90(frame, -rotation // 90) for frame in upright]
+    stored = [np.rot90(frame[:, ::-1] if mirrored else frame, -rotation // 90) for frame in upright]
     with open_presentation(
-        write_video(tmp_path / "phone.mov", stored, rotation=rotation).read_bytes()
+        write_video(tmp_path / "phone.mov", stored, rotation=rotation, mirrored=mirrored).read_bytes()
     ) as video:
         assert np.abs(next(video.read([0])).pixels - upright[0].astype(int)).mean() < 8
 
@@ -88,3 +89,16 @@ def test_an_overlong_video_is_refused(muxer, tmp_path):
     path = write_video(tmp_path / "long.mkv", NUMBERED[:3], milliseconds=[0, 40, 31 * 60_000], muxer=muxer)
     with pytest.raises(LimitError, match="30 minutes"), open_presentation(path):
         pass
+
+
+def test_a_short_video_may_start_late(tmp_path):
+    path = write_video(tmp_path / "late.mkv", NUMBERED[:3], milliseconds=[3_600_000, 3_600_040, 3_600_080])
+    with open_presentation(path) as video:
+        assert [frame.index for frame in video.read(video.spread(6))] == [0, 1, 2]
+
+
+@pytest.mark.parametrize("group", [7, 11, 48])
+def test_key_frames_never_open_a_gap_of_a_quarter(group, tmp_path):
+    path = write_video(tmp_path / "clip.mp4", NUMBERED[:1] * 300, options={"g": str(group)})
+    with open_presentation(path) as video:
+        assert np.diff([-1, *video.spread(6), 300]).max() < 75

@@ -28,9 +28,22 @@ def _identify(file: BinaryIO) -> Image.Image | None:
         return None
 
 
+def _require_one_picture(name: str, image: Image.Image) -> None:
+    """Previews and depth maps, which phones and scanners add, do not count."""
+    if image.format in ("PNG", "WEBP", "TIFF") and getattr(image, "is_animated", False):
+        size = image.size
+        image.seek(1)
+        if image.size == size:
+            raise MediaError(f"{name}: the file holds several pictures; give a video or a folder of frames")
+        image.seek(0)
+
+
 def _eight_bits(name: str, image: Image.Image) -> np.ndarray:
     if image.mode.startswith("I;16"):
-        return (np.asarray(image) >> 8).astype(np.uint8)
+        # Infrared cameras put 10, 12 or 14 bits in the low end of the 16.
+        levels = np.asarray(image)
+        bits = next(bits for bits in (10, 12, 14, 16) if int(levels.max()) < 2**bits)
+        return (levels >> (bits - 8)).astype(np.uint8)
     if image.mode in ("I", "F"):
         raise MediaError(f"{name}: a 32-bit image has no fixed white level; save it with 8 or 16 bits")
     return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
@@ -44,10 +57,13 @@ def read_image(file: BinaryIO, name: str, index: int = 0) -> Frame | None:
             return None
         width, height = image.size
         check_size(name, width, height)
+        _require_one_picture(name, image)
         factor = reduction(width, height)
         image.draft("RGB", (max(width // factor, 1), max(height // factor, 1)))  # JPEG decodes reduced.
-        drafted = round(width / image.width)
         ImageOps.exif_transpose(image, in_place=True)
+        if image.mode in ("RGB", "RGBA") and (rest := reduction(*image.size)) > 1:
+            image = image.reduce(rest)  # Before NumPy makes its copies.
+        reduced = round(max(width, height) / max(image.size))
         frame = frame_from_array(_eight_bits(name, image))
     except MediaError:
         raise
@@ -57,4 +73,4 @@ def read_image(file: BinaryIO, name: str, index: int = 0) -> Frame | None:
         ) from error
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
         raise MediaError(f"{name}: the image is damaged or cut short ({str(error).strip()})") from error
-    return Frame(frame.pixels, index, frame.scale * drafted)
+    return Frame(frame.pixels, index, frame.scale * reduced)

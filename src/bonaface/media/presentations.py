@@ -15,6 +15,9 @@ from bonaface.errors import LimitError, MediaError
 from bonaface.media.frames import MAX_FRAMES, Frame, frame_from_array, spread
 from bonaface.media.images import SUFFIXES, read_image
 
+MAX_PIPED_BYTES = 250_000_000  # A pipe is held in memory, since readers seek.
+VIDEO_SUFFIXES = frozenset({".avi", ".m4v", ".mkv", ".mov", ".mp4", ".webm"})
+
 Still = str | os.PathLike[str] | bytes | BinaryIO | np.ndarray
 Media = Still | Sequence[Still]
 """A path, the bytes of a file, an open file, a uint8 RGB array, or a list or 4-D array of a clip's frames."""
@@ -31,7 +34,7 @@ class Presentation:
 
     def spread(self, count: int) -> list[int]:
         """The numbers of up to `count` frames, spread from the start to the end."""
-        reach = self.length // (4 * count)
+        reach = self.length // (10 * count)  # No gap grows by more than a fifth.
         return sorted({self.cheapest_near(index, reach) for index in spread(self.length, count)})
 
 
@@ -87,20 +90,32 @@ def _open_file(media: object, name: str) -> Iterator[BinaryIO]:
                 f"media must be a path, bytes, a binary file or a uint8 RGB array, not {type(media).__name__}"
             )
         if not (hasattr(file, "seekable") and file.seekable()):
-            file = io.BytesIO(file.read())
+            file = _drain(file, name)
         if file.seek(0, os.SEEK_END) == 0:
             raise MediaError(f"{name}: the file is empty")
         yield file
 
 
+def _drain(pipe: BinaryIO, name: str) -> BinaryIO:
+    content = io.BytesIO()
+    while chunk := pipe.read(2**20):
+        content.write(chunk)
+        if content.tell() > MAX_PIPED_BYTES:
+            raise LimitError(
+                f"{name}: a pipe is over the limit of {MAX_PIPED_BYTES // 10**6} MB; give a file"
+            )
+    return content
+
+
 def _frame_files(folder: Path) -> list[Path]:
-    files = [
-        path
-        for path in folder.iterdir()
-        if path.suffix.lower() in SUFFIXES and not path.name.startswith(".") and path.is_file()
-    ]
+    visible = [path for path in folder.iterdir() if not path.name.startswith(".") and path.is_file()]
+    files = [path for path in visible if path.suffix.lower() in SUFFIXES]
+    # Passing over a video would judge a part for the whole. One named like a photo is a phone's live photo.
+    stems = {path.stem for path in files}
+    if any(path.suffix.lower() in VIDEO_SUFFIXES and path.stem not in stems for path in visible):
+        raise MediaError(f"{folder}: a folder is the frames of one clip, so name each video in it on its own")
     if not files:
-        raise MediaError(f"{folder}: the folder holds no images (name each video in it as a presentation)")
+        raise MediaError(f"{folder}: the folder holds no images")
     return sorted(files, key=lambda path: natural_order(path.name))
 
 

@@ -89,18 +89,18 @@ class Video:
         declared = (container.duration or 0) / av.time_base
         if self._is_avi:  # FFmpeg shortens a cut AVI's duration to match, but not its count.
             declared = stream.frames * float(stream.time_base or 0)
-        self._check_length(declared, 0)
         times, key_times, end = [], [], 0.0
         for packet in container.demux():
             time = packet.dts if packet.pts is None else packet.pts
             if time is None or packet.size == 0:
                 continue
-            end = max(end, (time + (packet.duration or 0)) * float(packet.time_base or 0))
+            tick = float(packet.time_base or 0)
+            end = max(end, (time + (packet.duration or 0)) * tick)
             if packet.stream is stream and not packet.is_discard:
                 times.append(time)
                 if packet.is_keyframe:
                     key_times.append(time)
-                self._check_length((time - times[0]) * float(packet.time_base or 0), len(times))
+                self._check_length(max(declared, end) - times[0] * tick, len(times))
         # What is missing could have been the attack, so a part is not judged for the whole.
         if not times or end < 0.95 * declared - 0.25:
             raise MediaError(f"{self._name}: the video is cut short, at {end:.1f} of {declared:.1f} seconds")
@@ -118,4 +118,9 @@ class Video:
         factor = reduction(picture.width, picture.height)
         width, height = max(picture.width // factor, 1), max(picture.height // factor, 1)
         pixels = picture.to_ndarray(width=width, height=height, format="rgb24", interpolation="AREA")
-        return Frame(np.ascontiguousarray(np.rot90(pixels, round(picture.rotation / 90))), index, factor)
+        if (matrix := picture.side_data.get("DISPLAYMATRIX")) is not None:
+            # A player shows the pixel (x, y) at (ax + cy, bx + dy), which may mirror it as well as turn it.
+            a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist()
+            pixels, across, down = (pixels, a, d) if abs(a) >= abs(b) else (pixels.swapaxes(0, 1), c, b)
+            pixels = pixels[:: -1 if down < 0 else 1, :: -1 if across < 0 else 1]
+        return Frame(np.ascontiguousarray(pixels), index, factor)
