@@ -129,7 +129,7 @@ def test_unreadable_files_and_refused_enrolments_are_retries(studio):
         ("session 2", "0002/day1-1"): "no_face",
     }
     assert list(table(summary, "Files")) == ["0001/print", "0001/screen"]
-    assert table(summary, "People")["0002"]["Cause"].startswith("0002/day1-1: no usable face")
+    assert table(summary, "People")["0002"]["Cause"].startswith("0002/day1-1: too few usable faces")
     assert str(studio) not in (studio / "out/report.html").read_text()
 
 

@@ -1,4 +1,7 @@
+import os
 import shutil
+import sys
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -79,3 +82,14 @@ def test_photometric_normalisation_removes_a_shadow(method):
     shaded = (face * np.linspace(0.3, 1, 224)[:, None]).astype(np.uint8)
     assert np.corrcoef(method(face).ravel(), method(shaded).ravel())[0, 1] > 0.97
     assert np.ptp(method(np.zeros_like(face))) == 0
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads Linux's count of resident pages")
+def test_memory_does_not_grow_with_each_detection(detector):
+    def resident_after(calls):
+        for _ in range(calls):
+            detector(FRAME[:64, :64])
+        return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+
+    before = resident_after(50)
+    assert resident_after(2000) - before < 4e6

@@ -147,3 +147,15 @@ def test_threads_get_the_results_that_one_would(alice):
     expected = [alice.verify("alice", frame) for frame in frames]
     with ThreadPoolExecutor(8) as pool:
         assert list(pool.map(lambda frame: alice.verify("alice", frame), frames * 3)) == expected * 3
+
+
+def test_a_second_face_is_not_forgiven_for_a_clean_frame_beside_it(alice):
+    clip = [FRAME] * 60
+    clip[12] = beside(FRAME, 0.9)
+    assert alice.verify("alice", clip).reasons == ("several_faces",)
+
+
+def test_a_stream_cannot_be_cut_short_to_one_lucky_frame(alice):
+    stream = alice.stream("alice")
+    stream.push(FRAME)
+    assert stream.finish().reasons == ("too_few_frames",)

@@ -15,6 +15,7 @@ from bonaface.errors import (
     UnknownSubjectError,
 )
 from bonaface.recipes.recipe import OneClass
+from bonaface.store import queries
 from bonaface.visible import cohort
 from bonaface.visible.demo import attack_frame, empty_frame, genuine_frame
 from tests.captures import QUICK, attack_clip, encode, genuine_clip
@@ -126,6 +127,7 @@ def test_calibration_sets_the_stores_threshold_until_it_is_reset(alice, alice_st
     ("captures", "message"),
     [
         ([FRAME], "needs 3"),
+        ([FRAME, genuine_frame(51), attack_frame(1)], "as attacks do"),
         ([FRAME] * 3, "repeats"),
         ([genuine_clip()] * 3, "an enrolment"),
         ([b"x"] * 3, "whole"),
@@ -170,4 +172,24 @@ def test_an_expert_may_judge_close_ups_and_must_stay_the_same_file(tmp_path, log
     with pytest.raises(ModelError, match="not the file"):
         verifier.verify("alice", FRAME)
     write_expert(tmp_path / "expert.onnx", logits)
-    assert verifier.verify("alice", FRAME[95:285, 228:418]).verdict == verdict
+    for threshold in (None, 0.41, 0.95):
+        with verifier.store.writing() as db:
+            queries.set_threshold(db, threshold)
+        assert verifier.verify("alice", FRAME[95:285, 228:418]).verdict == verdict
+
+
+def test_a_taught_attack_cannot_be_enrolled(alice):
+    alice.teach(attack_frame(1), attack_type="print")
+    with pytest.raises(EnrolmentError, match="taught as an attack"):
+        alice.enroll("alice", attack_frame(1))
+
+
+def test_one_usable_frame_in_many_is_not_an_enrolment(quick):
+    with pytest.raises(EnrolmentError, match="no_face"):
+        quick.enroll("alice", [FRAME] + [empty_frame()] * 7)
+
+
+def test_an_explanation_does_not_overwrite_its_capture(alice, tmp_path):
+    (tmp_path / "probe.png").write_bytes(encode(FRAME, "PNG"))
+    with pytest.raises(InputError, match="the capture itself"):
+        alice.explain("alice", tmp_path / "probe.png", tmp_path / "probe.png")

@@ -41,7 +41,10 @@ def subjects(store: str | None) -> None:
 @json_option
 def list_all(store: str | None, as_json: bool) -> None:
     """List everyone who is enrolled."""
-    for subject in _open(store).subjects():
+    verifier = _open(store)
+    if not verifier.store.exists:
+        click.echo(f"There is no store at {printable(verifier.store.name)} yet", err=True)
+    for subject in verifier.subjects():
         click.echo(_line(subject, as_json))
 
 

@@ -10,10 +10,8 @@ import numpy as np
 from bonaface.errors import MediaError
 from bonaface.evaluation.annotated import look_annotated, stored_upside_down
 from bonaface.evaluation.datasets.annotations import Annotations
-from bonaface.faces.detectors import load_detector
 from bonaface.faces.geometry import Face
-from bonaface.features.encoders import load_network
-from bonaface.features.extractor import Features, extract
+from bonaface.features.extractor import Features, extract, preload
 from bonaface.media.frames import Frame
 from bonaface.media.presentations import open_presentation
 from bonaface.recipes.recipe import Contrast, Recipe
@@ -83,9 +81,7 @@ class Observer:
 
     def __init__(self, recipe: Recipe, device: str) -> None:
         self._recipe, self._device = recipe, device
-        load_detector(recipe.detector)
-        for view in recipe.views:
-            load_network(view.encoder, device)
+        preload(recipe, device)
 
     def __call__(self, job: Job) -> bytes | MediaError:
         """An `Observation` as bytes. A file that cannot be read is an outcome, and must not end the run."""

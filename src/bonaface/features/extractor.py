@@ -41,6 +41,15 @@ def pin(recipe: Recipe) -> Recipe:
     return recipe.model_copy(update=update)
 
 
+def preload(recipe: Recipe, device: str = "cpu") -> None:
+    """Load the detector and every network now, so that a missing file shows before the work begins."""
+    detectors.load_detector(recipe.detector)
+    for view in recipe.views:
+        load_network(view.encoder, device)
+    for expert in recipe.experts:
+        load_network(expert.encoder)
+
+
 def _crops(view: View, shots: Sequence[Shot], device: str) -> np.ndarray:
     """On the device if nothing else must be done to them here, and then as its own kind of array."""
     region, size, pictures = view.region, view.encoder.size, [pixels for pixels, _ in shots]

@@ -20,7 +20,7 @@ def advice(reasons: tuple[Reason, ...]) -> str | None:
 class Problem(BaseModel):
     detail: str = Field(description="The cause, in one line.")
     reasons: tuple[Reason, ...] = Field(
-        default=(), description="Why an enrolment or a lesson had no usable face."
+        default=(), description="Why an enrolment or a lesson had too few usable faces."
     )
 
 

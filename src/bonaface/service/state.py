@@ -9,8 +9,7 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from bonaface.attempts import Attempts
 from bonaface.errors import InputError
-from bonaface.faces.detectors import load_detector
-from bonaface.features.encoders import load_network
+from bonaface.features.extractor import preload
 from bonaface.recipes.recipe import Recipe
 from bonaface.service.lanes import Lane
 from bonaface.service.monitoring import Metrics
@@ -38,9 +37,7 @@ class State:
         with verifier.store.writing():
             pass
         self._first_recipe = verifier.recipe
-        load_detector(self._first_recipe.detector)
-        for view in self._first_recipe.views:
-            load_network(view.encoder, verifier.device)
+        preload(self._first_recipe, verifier.device)
 
     def recipe(self) -> Recipe:
         """`Verifier.recipe`, without hashing the weights at each preview of an empty store."""

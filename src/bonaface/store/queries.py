@@ -164,9 +164,13 @@ def remove_subject(db: sa.Connection, name: str) -> None:
         raise unknown_subject(name)
 
 
+def is_taught(db: sa.Connection, digest: str) -> bool:
+    return db.scalar(sa.select(lessons.c.id).where(lessons.c.digest == digest)) is not None
+
+
 def add_lesson(db: sa.Connection, attack_type: str, capture: Capture) -> bool:
     """Whether the presentation was new."""
-    if db.scalar(sa.select(lessons.c.id).where(lessons.c.digest == capture.digest)) is not None:
+    if is_taught(db, capture.digest):
         return False
     db.execute(lessons.insert().values(attack_type=attack_type, **asdict(capture)))
     return True

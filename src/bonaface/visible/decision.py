@@ -21,6 +21,8 @@ def fuse(recipe: Recipe, scores: np.ndarray) -> float:
 
 def judged_enough(survey: Survey) -> bool:
     """Whether the stretches that could be judged may speak for those that could not."""
+    if Reason.SEVERAL_FACES in survey.faults:
+        return False
     stretches = len(survey.usable) + len(survey.faults)
     hidden = sum(fault not in EMPTY for fault in survey.faults)
     return len(survey.faults) <= MAX_UNJUDGED * stretches and hidden <= MAX_HIDDEN * stretches

@@ -1,6 +1,7 @@
 """A picture of why a presentation got its verdict."""
 
 import os
+from pathlib import Path
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -30,6 +31,7 @@ def draw(recipe: Recipe, judgement: Judgement, path: str | os.PathLike[str]) -> 
         axes["shares"].bar_label(bars, fmt="%.3f", padding=3)
         axes["shares"].set(title="Each view's share of that frame's score", xmargin=0.15)
         _draw_scores(axes["scores"], judgement)
+    Path(path).touch(mode=0o600)  # It shows a face.
     figure.savefig(path, dpi=110, format="png")
 
 

@@ -50,7 +50,9 @@ class Judge:
         recipe = self.scorer.recipe
         shares = np.empty((0, len(recipe.names)))
         if features is not None:
-            shares = self.scorer.shares(features, [sighting.close_up for sighting in found.usable])
+            shares, views = self.scorer.shares(features), len(recipe.views)
+            # The views know nothing about a close-up: they leave it on the threshold, for the experts to move.
+            shares[[sighting.close_up for sighting in found.usable], :views] = self.threshold / views
         scores = self.scorer.total(shares)
         return Judgement(decide(recipe, found, scores, self.threshold), found, scores, shares)
 

@@ -101,14 +101,12 @@ class Scorer:
             return settings.contamination
         return NormalDist(*self.models[0].held_out).inv_cdf(settings.contamination)
 
-    def shares(self, features: Features, close_ups: Sequence[bool] = ()) -> np.ndarray:
+    def shares(self, features: Features) -> np.ndarray:
         """What each view, and then each expert, adds to each frame's raw score."""
         if not isinstance(self.recipe.model, Contrast):
             return self.models[0].expansion.shares(features.rows)
         views = contrast_shares(self.models, features.rows)
         views -= lesson_penalty(self.models, features.rows)[:, None] / views.shape[1]
-        # The views know nothing about a close-up: they leave it on the threshold, for the experts to move.
-        views[np.flatnonzero(close_ups)] = self.threshold / views.shape[1]
         weights = [expert.weight for expert in self.recipe.experts]
         return np.hstack([views, weights * np.tanh(features.opinions / EXPERT_SCALE)])
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from bonaface.errors import InputError, LimitError, StoreError
+from bonaface.errors import EnrolmentError, InputError, LimitError, StoreError
 from bonaface.recipes.recipe import Recipe
 from bonaface.store import queries
 from bonaface.store.database import Database
@@ -34,6 +34,10 @@ def _add(
     known = queries.read_captures(db, name)
     digests = {capture.digest for capture in known}
     new = [capture for capture in captures if capture.digest not in digests]
+    if any(queries.is_taught(db, capture.digest) for capture in new):
+        raise EnrolmentError(
+            f"a presentation of {name!r} has been taught as an attack, so it cannot be enrolled"
+        )
     if len(known) + len(new) > MAX_ENROLMENTS:
         raise LimitError(f"{name!r} would be over the limit of {MAX_ENROLMENTS} enrolments")
     if new:

@@ -7,11 +7,11 @@ import numpy as np
 from bonaface.errors import InputError
 from bonaface.media.frames import Frame
 from bonaface.media.presentations import Presentation, Still, read_still
-from bonaface.results import Reason, Result
+from bonaface.results import Reason, Result, Verdict
 from bonaface.visible.decision import EMPTY
 from bonaface.visible.survey import Sighting
 
-MAX_FRAMES = 150
+MIN_FRAMES, MAX_FRAMES = 3, 150
 BLANK = Frame(np.full((1, 1, 3), 128, np.uint8))  # stands in if nothing was pushed, to give `no_face`
 
 
@@ -51,7 +51,15 @@ class Stream:
         """Decide on what has arrived, as when the camera stops or the person has been waited for long enough."""
         if self.result is None:
             frames, self._frames = self._frames or [BLANK], []
-            self.result = self._judge(
-                Presentation("<stream>", len(frames), lambda at: (frames[i] for i in at))
-            )
+            result = self._judge(Presentation("<stream>", len(frames), lambda at: (frames[i] for i in at)))
+            if result and len(frames) < min(self._wanted, MIN_FRAMES):
+                result = Result(
+                    media=result.media,
+                    verdict=Verdict.RETRY,
+                    score=None,
+                    threshold=result.threshold,
+                    reasons=(Reason.TOO_FEW_FRAMES,),
+                    frames_used=result.frames_used,
+                )
+            self.result = result
         return self.result

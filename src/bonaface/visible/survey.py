@@ -102,7 +102,7 @@ def survey(presentation: Presentation, stretches: int, look: Callable[[Frame], S
     """Look at a frame of each of up to `stretches` stretches, spread from the first frame to the last.
 
     Where it is unusable, try the next, since a pulsed camera blacks out every other frame, and then one from
-    the middle of the stretch.
+    the middle of the stretch. A second face is no passing fault, and settles its stretch.
     """
     starts = presentation.spread(stretches)
     tried: dict[int, list[Sighting]] = {start: [] for start in starts}
@@ -113,7 +113,7 @@ def survey(presentation: Presentation, stretches: int, look: Callable[[Frame], S
         for current, stop in zip(starts, [*starts[1:], presentation.length], strict=True):
             for index in sorted({current, min(current + 1, stop - 1), (current + stop) // 2}):
                 yield index
-                if tried[current][-1].fault is None:
+                if tried[current][-1].fault in (None, Reason.SEVERAL_FACES):
                     break
 
     skipped = 0
@@ -122,8 +122,9 @@ def survey(presentation: Presentation, stretches: int, look: Callable[[Frame], S
         skipped += sighting.fault is not None
     usable, faults = [], []
     for sightings in tried.values():
+        last = sightings[-1]
         # What was wrong with a face says more than a frame without one.
-        best = min(sightings, key=lambda sighting: (sighting.fault is not None, sighting.face is None))
+        best = last if last.face is not None else min(sightings, key=lambda sighting: sighting.face is None)
         if best.fault is None:
             usable.append(best)
         else:

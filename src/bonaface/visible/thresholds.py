@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 from bonaface.errors import InputError
 
+LOWEST_SAFE = 0.4  # Under the contrast model, a lower threshold lets in a good share of plain prints.
+
 
 @dataclass(frozen=True)
 class Calibration:
@@ -25,6 +27,15 @@ def require_enough(count: int, bpcer: float) -> None:
         raise InputError(
             f"a BPCER of {100 * bpcer:g}% needs {needed} independent genuine captures that can be judged, "
             f"and there are {count}"
+        )
+
+
+def require_safe(threshold: float, media: str) -> None:
+    """`media` is the capture that set the threshold."""
+    if threshold < LOWEST_SAFE:
+        raise InputError(
+            f"{media} scores {threshold:.2f}, as attacks do, and a threshold that low would accept them; "
+            "leave it out if it is one, and otherwise enrol its condition or allow a higher BPCER"
         )
 
 

@@ -27,10 +27,11 @@ MAX_ONE_CLASS_ROWS = 2000
 
 
 def require_usable(survey: Survey) -> None:
-    if not survey.usable:
+    """A quarter of the stretches will do, since a folder of photos may have many that are of no use."""
+    if 3 * len(survey.usable) < len(survey.faults):
         reasons = commonest_first(survey.faults)
         raise EnrolmentError(
-            f"{survey.media}: no usable face ({', '.join(reasons)}). {reasons[0].advice}", reasons
+            f"{survey.media}: too few usable faces ({', '.join(reasons)}). {reasons[0].advice}", reasons
         )
 
 

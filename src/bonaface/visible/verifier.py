@@ -4,11 +4,12 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any, Self
 
 from bonaface.errors import InputError, StoreError
 from bonaface.features.extractor import extract, pin
-from bonaface.media.presentations import Media, open_presentation
+from bonaface.media.presentations import Media, name_of, open_presentation
 from bonaface.recipes.files import choose_recipe
 from bonaface.recipes.presets import PRESETS
 from bonaface.recipes.recipe import Contrast, Recipe
@@ -21,7 +22,7 @@ from bonaface.visible.records import parse_recipe, require_same_recipe
 from bonaface.visible.samples import Kind, Samples
 from bonaface.visible.stream import Stream
 from bonaface.visible.survey import Survey, look, survey
-from bonaface.visible.thresholds import Calibration, conformal_threshold, require_enough
+from bonaface.visible.thresholds import Calibration, conformal_threshold, require_enough, require_safe
 
 Progress = Callable[[Sequence[Any]], Iterable[Any]]
 """Wraps the presentations of a long call, as `tqdm` does."""
@@ -92,6 +93,8 @@ class Verifier:
         """`verify`, or `check` if `name` is None, and save a picture of the evidence."""
         from bonaface.visible.explanation import draw
 
+        if Path(picture).resolve() == Path(name_of(media)).resolve():
+            raise InputError(f"{picture} is the capture itself; draw into another file")
         judgement = self._judge(None if name is None else clean_name(name), media)
         draw(self.recipe, judgement, picture)
         return judgement.result
@@ -185,20 +188,24 @@ class Verifier:
         require_enough(len(captures), bpcer)
         recipe, scores, seen = self._stored_recipe(), [], dict[str, str]()
         for name, media in progress(captures):
-            found = _survey(recipe, media)
-            if found.usable:
-                self._require_unseen(found, "a fresh capture")
-                if found.digest in seen:
-                    raise InputError(
-                        f"{found.media} repeats {seen[found.digest]}; captures must be independent"
-                    )
-                seen[found.digest] = found.media
-            scores.append((self.check(media) if name is None else self.verify(name, media)).score)
-        judged = [score for score in scores if score is not None]
-        threshold = conformal_threshold(judged, bpcer)
+            judge = self._bench.judge(None if name is None else clean_name(name))
+            with open_presentation(media) as presentation:
+                found = survey(presentation, recipe.enrolment_frames, partial(look, recipe))
+                result = judge(presentation).result
+            # A close-up is scored from the threshold, and so says nothing about where that should be.
+            if result.score is None or any(sighting.close_up for sighting in found.usable):
+                continue
+            self._require_unseen(found, "a fresh capture")
+            if found.digest in seen:
+                raise InputError(f"{found.media} repeats {seen[found.digest]}; captures must be independent")
+            seen[found.digest] = found.media
+            scores.append(result.score)
+        threshold = conformal_threshold(scores, bpcer)
+        if isinstance(recipe.model, Contrast):
+            require_safe(threshold, list(seen.values())[scores.index(threshold)])
         with self.store.writing() as db:
             queries.set_threshold(db, threshold)
-        return Calibration(threshold, bpcer, len(judged), len(scores) - len(judged))
+        return Calibration(threshold, bpcer, len(scores), len(captures) - len(scores))
 
     def reset_threshold(self) -> None:
         """Undo calibration."""
