@@ -97,7 +97,7 @@ class Contrast(Settings):
     ridge: Positive = 0.5
     simulations: Annotated[int, Field(ge=1, le=400)] = 96
     norm: Annotated[float, Field(ge=1)] | None = None
-    threshold: float = 0.63
+    threshold: float = 0.65
     slack: Annotated[float, Field(ge=0)] = 0.05
 
 
