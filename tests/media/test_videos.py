@@ -102,3 +102,10 @@ def test_key_frames_never_open_a_gap_of_a_quarter(group, tmp_path):
     path = write_video(tmp_path / "clip.mp4", NUMBERED[:1] * 300, options={"g": str(group)})
     with open_presentation(path) as video:
         assert np.diff([-1, *video.spread(6), 300]).max() < 75
+
+
+def test_a_tag_that_is_not_utf8_does_not_matter(tmp_path):
+    content = write_video(tmp_path / "clip.mp4", NUMBERED[:3]).read_bytes()
+    assert b"VideoHandler" in content
+    with open_presentation(content.replace(b"VideoHandler", b"Vid\xe9oHandler")) as video:
+        assert video.length == 3

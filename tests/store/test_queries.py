@@ -7,7 +7,7 @@ from bonaface import Verifier
 from bonaface.attempts import Attempts
 from bonaface.errors import InputError, UnknownSubjectError
 from bonaface.store import queries
-from bonaface.visible.demo import genuine_frame
+from bonaface.visible.demo import attack_frame, genuine_frame
 from bonaface.visible.samples import Samples
 from tests.store.stores import contents
 
@@ -71,7 +71,7 @@ def test_a_removed_person_leaves_no_bytes(peopled, cast, location):
 
 
 def test_another_verifier_sees_each_change_at_once(verifier, cast, location):
-    probe = genuine_frame(50)
+    probe = attack_frame(50)
     cast.enrol(verifier.store, "alice")
     with Verifier(location) as other:
         scores = [other.verify("alice", probe).score]

@@ -127,7 +127,6 @@ def test_calibration_sets_the_stores_threshold_until_it_is_reset(alice, alice_st
     ("captures", "message"),
     [
         ([FRAME], "needs 3"),
-        ([FRAME, genuine_frame(51), attack_frame(1)], "as attacks do"),
         ([FRAME] * 3, "repeats"),
         ([genuine_clip()] * 3, "an enrolment"),
         ([b"x"] * 3, "whole"),
@@ -193,3 +192,11 @@ def test_an_explanation_does_not_overwrite_its_capture(alice, tmp_path):
     (tmp_path / "probe.png").write_bytes(encode(FRAME, "PNG"))
     with pytest.raises(InputError, match="the capture itself"):
         alice.explain("alice", tmp_path / "probe.png", tmp_path / "probe.png")
+
+
+def test_an_attack_among_the_captures_cannot_drag_the_threshold_down(alice):
+    alice.teach(attack_frame(2), attack_type="print")
+    with pytest.raises(InputError, match="as attacks do"):
+        alice.calibrate(
+            [("alice", frame) for frame in (FRAME, genuine_frame(51), attack_frame(1))], bpcer=0.25
+        )

@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import av
 import numpy as np
@@ -14,6 +14,8 @@ from bonaface.media.frames import MAX_FRAMES, MAX_SECONDS, MAX_VIDEO_PIXELS, Fra
 
 # FFmpeg would otherwise follow a playlist, whatever its extension, to other files and to the network.
 SANDBOX = {"format_whitelist": "mov,mp4,matroska,webm,avi", "protocol_whitelist": "none"}
+# Before version 19, which dropped the option, PyAV refuses a file whose title is not UTF-8.
+ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
 
 
 @contextmanager
@@ -21,7 +23,7 @@ def open_video(file: BinaryIO, name: str) -> Iterator["Video"]:
     """FFmpeg's errors, up to the end of the block, become a `MediaError`."""
     file.seek(0)
     try:
-        container = av.open(file, "r", container_options=SANDBOX, metadata_errors="replace")
+        container = av.open(file, "r", container_options=SANDBOX, **ANY_TAGS)
     except (av.FFmpegError, OSError) as error:
         raise MediaError(
             f"{name}: not a whole JPEG, PNG, WebP, BMP, TIFF or HEIC image, or MP4, MOV, WebM, MKV or AVI video"
@@ -44,7 +46,7 @@ class Video:
         if not container.streams.video or container.streams.video[0].codec_context is None:
             raise MediaError(f"{name}: the file holds no video that can be decoded")
         self._container, self._name, self._stream = container, name, container.streams.video[0]
-        self._stream.thread_type = "AUTO"
+        self._stream.codec_context.thread_type = "AUTO"
         self._is_avi = container.format.name == "avi"  # It has no presentation times, so frames are counted.
         self._times, self._keys = self._index()
 
@@ -85,7 +87,7 @@ class Video:
     def _index(self) -> tuple[list[int], list[int]]:
         """Every frame's time, in order, and the numbers of the key frames."""
         container, stream = self._container, self._stream
-        check_size(self._name, stream.width, stream.height, MAX_VIDEO_PIXELS)
+        check_size(self._name, stream.codec_context.width, stream.codec_context.height, MAX_VIDEO_PIXELS)
         declared = (container.duration or 0) / av.time_base
         if self._is_avi:  # FFmpeg shortens a cut AVI's duration to match, but not its count.
             declared = stream.frames * float(stream.time_base or 0)
