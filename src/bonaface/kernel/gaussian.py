@@ -11,6 +11,8 @@ from typing import Self
 
 import numpy as np
 
+FEW_ROWS = 8
+
 
 def split_views(samples: np.ndarray, widths: Sequence[int]) -> list[np.ndarray]:
     """The columns of each view, without copying."""
@@ -36,6 +38,17 @@ def _stacks(samples: np.ndarray, widths: Sequence[int]) -> list[np.ndarray]:
     ]
 
 
+def inner_products(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """`a @ b.T` over the last two axes.
+
+    A few rows go one dot product at a time. A matrix product would wake BLAS's threads, which then spin for
+    longer than it took, on the cores that the next frame's network needs.
+    """
+    if a.shape[-2] > FEW_ROWS:
+        return a @ b.mT
+    return np.vecdot(b[..., :, None, :], a[..., None, :, :]).mT
+
+
 def squared_norms(samples: np.ndarray, widths: Sequence[int]) -> np.ndarray:
     """Shape (n_views, n_samples)."""
     return np.concatenate([np.vecdot(stack, stack) for stack in _stacks(samples, widths)])
@@ -46,7 +59,7 @@ def squared_distances(
 ) -> np.ndarray:
     """Shape (n_views, len(a), len(b)). `b_norms` spares computing `squared_norms(b)` again."""
     distances = np.concatenate(
-        [x @ y.mT for x, y in zip(_stacks(a, widths), _stacks(b, widths), strict=True)]
+        [inner_products(x, y) for x, y in zip(_stacks(a, widths), _stacks(b, widths), strict=True)]
     )
     distances *= -2
     distances += squared_norms(a, widths)[:, :, None]

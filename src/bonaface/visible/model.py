@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from bonaface.features.extractor import Features
-from bonaface.kernel.gaussian import Expansion, FusedKernel
+from bonaface.kernel.gaussian import Expansion, FusedKernel, inner_products
 from bonaface.recipes.recipe import Contrast, Recipe
 from bonaface.visible.samples import Kind, Samples, pack, unpack
 
@@ -43,7 +43,7 @@ class Model:
 
     def nearest_live(self, rows: np.ndarray) -> np.ndarray:
         """For each row, its largest inner product with a genuine sample."""
-        return (rows @ self.expansion.support.T)[:, self.genuine].max(axis=1)
+        return inner_products(rows, self.expansion.support)[:, self.genuine].max(axis=1)
 
     def to_bytes(self) -> bytes:
         kernel, alpha = self.expansion.kernel, self.expansion.alpha
@@ -77,7 +77,7 @@ def lesson_penalty(models: Sequence[Model], rows: np.ndarray) -> np.ndarray:
     Regressing known attacks to 0 would pull genuine frames down nearly as far, since both are real where most
     other samples are simulated.
     """
-    taught = [(rows @ model.taught.T).max(axis=1) for model in models if len(model.taught)]
+    taught = [inner_products(rows, model.taught).max(axis=1) for model in models if len(model.taught)]
     if not taught:
         return np.zeros(len(rows))
     lead = np.max(taught, axis=0) - np.max([model.nearest_live(rows) for model in models], axis=0)

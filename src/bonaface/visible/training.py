@@ -7,7 +7,6 @@ import numpy as np
 
 from bonaface.errors import EnrolmentError
 from bonaface.features.extractor import extract
-from bonaface.kernel import FisherNullSpace
 from bonaface.kernel.gaussian import Expansion, FusedKernel
 from bonaface.kernel.solvers import learn_weights, solve_dense
 from bonaface.machine import cores
@@ -85,6 +84,8 @@ def fit_contrast(settings: Contrast, samples: Samples, chosen: np.ndarray) -> Mo
 
 
 def _fit_one_class(settings: OneClass, samples: Samples) -> Model:
+    from bonaface.kernel import FisherNullSpace  # scikit-learn is slow to import.
+
     chosen = samples.choose({Kind.GENUINE: MAX_ONE_CLASS_ROWS})
     rows = samples.rows[chosen].astype(np.float32)
     if len(rows) < HELD_OUT_STRETCHES:

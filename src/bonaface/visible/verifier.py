@@ -110,7 +110,7 @@ class Verifier:
         from bonaface.visible import (
             roster,
             training,
-        )  # These import scikit-learn, which verifying does without.
+        )  # These import SciPy, which verifying does without.
 
         name, recipe = clean_name(name), self.recipe
         if not media:
