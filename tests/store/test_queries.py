@@ -7,7 +7,7 @@ from bonaface import Verifier
 from bonaface.attempts import Attempts
 from bonaface.errors import InputError, UnknownSubjectError
 from bonaface.store import queries
-from bonaface.visible.demo import attack_frame, genuine_frame
+from bonaface.visible.demo import attack_frame
 from bonaface.visible.samples import Samples
 from tests.store.stores import contents
 

@@ -35,7 +35,7 @@ EPILOG = (
 @click.option("--tls-key", type=PEM, help="The certificate's private key.")
 @click.option("--max-upload", default=64, type=COUNT, metavar="MB", help="The largest request.")
 @click.option(
-    "--workers", type=COUNT, metavar="N", help="Presentations judged at once.  [default: the cores]"
+    "--workers", type=COUNT, metavar="N", help="Presentations judged at once.  [default: two a core]"
 )
 @click.option("--queue", default=64, type=click.IntRange(min=0), metavar="N", help="How many more may wait.")
 @click.option("--attempt-seconds", default=180, type=COUNT, metavar="S", help="How long an attempt lasts.")
@@ -76,14 +76,13 @@ def serve(**options: Any) -> None:
 
 def _settings(key: str, options: dict[str, Any]) -> Settings:
     from bonaface.attempts import Rules
-    from bonaface.machine import cores
-    from bonaface.service.settings import MEGABYTE, Settings
+    from bonaface.service.settings import MEGABYTE, Settings, default_workers
 
     return Settings(
         key,
         origins=options["allow_origin"],
         max_upload=options["max_upload"] * MEGABYTE,
-        workers=options["workers"] or cores(),
+        workers=options["workers"] or default_workers(),
         queue=options["queue"],
         attempts=Rules(options["attempt_seconds"], options["max_failures"], options["lock_seconds"]),
     )

@@ -18,6 +18,11 @@ ORIGIN = re.compile(r"(https?)://([a-z0-9._-]+|\[[0-9a-f:]+\])(:\d+)?/?")
 DEFAULT_PORTS = {"http": ":80", "https": ":443"}
 
 
+def default_workers() -> int:
+    """Two a core, since each spends part of its time waiting for the detector or the network's threads."""
+    return 2 * cores()
+
+
 @dataclass(frozen=True)
 class Settings:
     """`workers` presentations are judged at once while `queue` more wait. Any beyond those are refused."""
@@ -26,7 +31,7 @@ class Settings:
     origins: tuple[str, ...] = ()
     max_upload: int = 64 * MEGABYTE
     upload_seconds: float = 60
-    workers: int = field(default_factory=cores)
+    workers: int = field(default_factory=default_workers)
     queue: int = 64
     attempts: Rules = field(default_factory=Rules)
 
