@@ -8,7 +8,7 @@ import numpy as np
 import sqlalchemy as sa
 from cachetools import LRUCache, cached
 
-from bonaface.errors import InputError, StoreError
+from bonaface.errors import InputError
 from bonaface.features.extractor import Features, extract
 from bonaface.media.presentations import Presentation
 from bonaface.results import Result
@@ -16,7 +16,7 @@ from bonaface.store import queries
 from bonaface.store.database import Database
 from bonaface.visible.decision import decide
 from bonaface.visible.model import Model, Scorer
-from bonaface.visible.records import cohort_model, parse_recipe, subject_model
+from bonaface.visible.records import cohort_model, recipe_of, subject_model
 from bonaface.visible.survey import Survey, look, survey
 
 CACHED_MODELS = 32
@@ -71,8 +71,7 @@ class Bench:
             site = queries.read_site(db, name)
             if name is not None and site.subject_version is None:
                 raise queries.unknown_subject(name)
-            if site.recipe is None:
-                raise StoreError(f"nobody has been enrolled in {self._store.name}")
+            recipe = recipe_of(site, self._store.name)
             versions = (name, site.subject_version), (None, site.cohort_version)
             models = [self._model(db, owner, version) for owner, version in versions if version is not None]
         if not models:
@@ -80,7 +79,7 @@ class Bench:
                 "judging someone who is not enrolled needs a store of the contrast model, "
                 "with an enrolment that is not flagged"
             )
-        scorer = Scorer(parse_recipe(site.recipe), models)
+        scorer = Scorer(recipe, models)
         return Judge(scorer, scorer.threshold if site.threshold is None else site.threshold, self._device)
 
     def forget(self) -> None:

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from bonaface.errors import InputError, StoreError
 from bonaface.recipes.recipe import Recipe
 from bonaface.store import queries
-from bonaface.store.queries import Capture
+from bonaface.store.queries import Capture, Site
 from bonaface.visible.model import Model
 from bonaface.visible.samples import Samples
 
@@ -23,6 +23,13 @@ def parse_recipe(text: str) -> Recipe:
         return Recipe.model_validate_json(text)
     except ValidationError as error:
         raise StoreError("the store's recipe is damaged, or from a newer release of bonaface") from error
+
+
+def recipe_of(site: Site, store: str) -> Recipe:
+    """The recipe of the store of this name, which has none before its first enrolment."""
+    if site.recipe is None:
+        raise StoreError(f"nobody has been enrolled in {store}")
+    return parse_recipe(site.recipe)
 
 
 def require_same_recipe(stored: Recipe, wanted: Recipe) -> None:

@@ -8,13 +8,13 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from bonaface.errors import EnrolmentError, InputError, LimitError, StoreError
+from bonaface.errors import EnrolmentError, InputError, LimitError
 from bonaface.recipes.recipe import Recipe
 from bonaface.store import queries
 from bonaface.store.database import Database
 from bonaface.store.queries import Capture
 from bonaface.visible import cohort
-from bonaface.visible.records import join_samples, parse_recipe, require_same_recipe
+from bonaface.visible.records import join_samples, parse_recipe, recipe_of, require_same_recipe
 from bonaface.visible.training import fit_subject
 
 MAX_ENROLMENTS = 500  # for one subject
@@ -89,11 +89,10 @@ def transfer(source: Database, target: Database, names: Sequence[str] = ()) -> l
         raise InputError(f"{source.name} cannot be copied into itself")
     with source.reading() as old:
         site, everyone = queries.read_site(old), queries.names(old)
-        if site.recipe is None:
-            raise StoreError(f"nobody has been enrolled in {source.name}")
+        recipe = recipe_of(site, source.name)
         if unknown := sorted(set(names) - set(everyone)):
             raise queries.unknown_subject(unknown[0])
-        recipe, chosen = parse_recipe(site.recipe), [name for name in everyone if not names or name in names]
+        chosen = [name for name in everyone if not names or name in names]
         with target.writing() as new:
             # A threshold belongs to the people it was calibrated on, so it moves only into an empty store.
             if not names and not queries.names(new, 1):

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
-from bonaface.errors import InputError, StoreError
+from bonaface.errors import InputError
 from bonaface.features.extractor import extract, pin
 from bonaface.media.presentations import Media, name_of, open_presentation
 from bonaface.recipes.files import choose_recipe
@@ -18,7 +18,7 @@ from bonaface.store import queries
 from bonaface.store.database import Database, Location
 from bonaface.store.queries import Capture, Subject, clean_name
 from bonaface.visible.judge import Bench, Judgement
-from bonaface.visible.records import parse_recipe, require_same_recipe
+from bonaface.visible.records import parse_recipe, recipe_of, require_same_recipe
 from bonaface.visible.samples import Kind, Samples
 from bonaface.visible.stream import Stream
 from bonaface.visible.survey import Survey, look, survey
@@ -107,10 +107,8 @@ class Verifier:
 
     def enroll(self, name: str, *media: Media, progress: Progress = iter) -> Enrolled:
         """Add genuine presentations of a person. If any is refused, nothing is stored."""
-        from bonaface.visible import (
-            roster,
-            training,
-        )  # These import SciPy, which verifying does without.
+        # These import SciPy, which verifying does without.
+        from bonaface.visible import roster, training
 
         name, recipe = clean_name(name), self.recipe
         if not media:
@@ -233,10 +231,7 @@ class Verifier:
 
     def _stored_recipe(self) -> Recipe:
         with self.store.reading() as db:
-            stored = queries.read_site(db).recipe
-        if stored is None:
-            raise StoreError(f"nobody has been enrolled in {self.store.name}")
-        return parse_recipe(stored)
+            return recipe_of(queries.read_site(db), self.store.name)
 
     def _enrolled_as(self, found: Survey) -> list[str]:
         if not self.store.exists:
