@@ -43,8 +43,6 @@ def dinov2_graph(size: int) -> bytes:
 
 
 def _dinov2(spec: Dinov2) -> Network:
-    if spec.sha256 not in (None, DINOV2_SMALL.sha256):
-        raise ModelError("the recipe names DINOv2 weights that this release does not know")
     session = _session(dinov2_graph(spec.size))
     return lambda crops: np.concatenate([session.run(None, {"pixels": crop[None]})[0] for crop in crops])
 
@@ -87,6 +85,8 @@ def load_network(spec: Encoder, device: str = "cpu") -> Network:
     """The process's one copy of a network. A user's ONNX file runs on the CPU, whatever the device."""
     if isinstance(spec, Onnx):
         return _onnx(spec)
+    if isinstance(spec, Dinov2) and spec.sha256 not in (None, DINOV2_SMALL.sha256):
+        raise ModelError("the recipe names DINOv2 weights that this release does not know")
     if isinstance(spec, Dinov2) and device == "cpu":
         return _dinov2(spec)
     from bonaface.features import torch_networks

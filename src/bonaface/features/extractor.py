@@ -73,12 +73,14 @@ def expert_box(expert: Expert, pixels: np.ndarray, face: Face) -> tuple[int, int
 
 
 def extract(recipe: Recipe, shots: Sequence[Shot], device: str = "cpu", *, experts: bool = True) -> Features:
-    """Encode faces. Views that differ only in their tokens share one pass through the network."""
-    outputs, parts = {}, []
+    """Encode faces. Views share their crops, and their pass through a network, wherever those are the same."""
+    crops, outputs, parts = {}, {}, []
     for view in recipe.views:
-        key = view.region, view.encoder, view.photometric
-        if key not in outputs:
-            outputs[key] = load_network(view.encoder, device)(_crops(view, shots, device))
+        cut = view.region, view.encoder.size, view.photometric, isinstance(view.encoder, Onnx)
+        if cut not in crops:
+            crops[cut] = _crops(view, shots, device)
+        if (key := (cut, view.encoder)) not in outputs:
+            outputs[key] = load_network(view.encoder, device)(crops[cut])
         part = _pool(outputs[key], view.tokens)
         parts.append(part / np.maximum(np.linalg.norm(part, axis=1, keepdims=True), 1e-12))
     rows = np.hstack(parts).astype(np.float32)

@@ -111,8 +111,6 @@ def _fill(module: Any, tensors: dict[str, Any], spec: Torch) -> Any:
 
 def _dinov2(spec: Dinov2) -> tuple[Any, Any]:
     """The ONNX graph's weights, under the names that timm gives them."""
-    if spec.sha256 not in (None, DINOV2_SMALL.sha256):
-        raise ModelError("the recipe names DINOv2 weights that this release does not know")
     name, published = "vit_small_patch14_dinov2", read_tensors(files.fetch(DINOV2_SMALL))
     module = import_extra("timm", "torch").create_model(name, img_size=spec.size, num_classes=0)
     tensors = {
