@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 
-from bonaface.errors import MediaError
 from bonaface.evaluation.datasets.annotations import Annotations
 from bonaface.faces.detectors import load_detector
 from bonaface.faces.geometry import Face
@@ -45,12 +44,7 @@ def stored_upside_down(path: Path, annotations: Annotations) -> bool:
     """Whether a video's frames still need half a turn once its rotation tag has been obeyed."""
     if not annotations.upside_down:
         return False
-    import av
+    from bonaface.media.videos import open_video
 
-    from bonaface.media.videos import SANDBOX
-
-    try:
-        with path.open("rb") as file, av.open(file, "r", container_options=SANDBOX) as container:
-            return annotations.needs_half_turn(next(container.decode(video=0)).rotation)
-    except (av.FFmpegError, StopIteration) as error:
-        raise MediaError(f"{path}: the video is damaged") from error
+    with path.open("rb") as file, open_video(file, str(path)) as video:
+        return annotations.needs_half_turn(video.rotation())

@@ -53,6 +53,13 @@ class Video:
     def __len__(self) -> int:
         return len(self._times)
 
+    def rotation(self) -> int:
+        """The anticlockwise turn, in degrees, that the file asks for and `read` applies."""
+        self._container.seek(self._times[0], stream=self._stream)
+        for picture in self._container.decode(self._stream):
+            return picture.rotation
+        raise MediaError(f"{self._name}: the video is damaged")
+
     def cheapest_near(self, index: int, reach: int) -> int:
         """A key frame within `reach` frames of `index`, since that decodes alone, or else `index`."""
         after = bisect_left(self._keys, index)
