@@ -48,15 +48,10 @@ def digest_of(*parts: object) -> str:
 
 
 class FeatureCache:
-    """A file for each job, named after all that its features depend on, and readable by its owner alone.
-
-    Attributes
-    ----------
-    extracted : how many jobs `fill` has had done, because they were not cached.
-    """
+    """A file for each job, named after all that its features depend on, and readable by its owner alone."""
 
     def __init__(self, folder: Path, recipe: Recipe, device: str) -> None:
-        self.folder, self.extracted = folder, 0
+        self.folder = folder
         self._recipe, self._device = recipe, device
         self._entries: dict[Job, Path | MediaError] = {}
 
@@ -78,7 +73,6 @@ class FeatureCache:
                 self._entries[job] = outcome
             else:
                 write_atomically(file, outcome, mode=0o600)
-                self.extracted += 1
 
     def __getitem__(self, job: Job) -> Observation:
         """Raises the `MediaError` of a file that could not be read."""
