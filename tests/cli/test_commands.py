@@ -87,6 +87,13 @@ def test_explain_draws_a_picture(run, media, status):
     assert Image.open("why.png").width > 500
 
 
+def test_explain_replaces_its_own_picture_and_no_capture(run, tmp_path):
+    assert [run("check", "retry.jpg", "--explain", "why.png").exit_code for _ in range(2)] == [3, 3]
+    (tmp_path / "cap1.png").write_bytes(capture := encode(empty_frame(), "PNG"))
+    assert run("check", "--explain", "cap1.png", "retry.jpg").exit_code == 2
+    assert (tmp_path / "cap1.png").read_bytes() == capture
+
+
 def test_the_demo_tells_its_captures_apart(run):
     output = run("demo").stdout
     assert [output.count(f": {verdict} ") for verdict in ("live", "attack", "retry")] == [1, 2, 1]

@@ -4,6 +4,7 @@ import sys
 import numpy as np
 import pytest
 from click.testing import CliRunner
+from matplotlib.figure import Figure
 from PIL import Image
 
 from bonaface.cli.main import main
@@ -90,3 +91,14 @@ def test_a_missing_extra_names_the_install_command(tmp_path, monkeypatch):
     result = run("signature", tmp_path / "cube.tif")
     assert result.exit_code == 2
     assert 'pip install ".[spectral]"' in result.stderr
+
+
+@pytest.mark.parametrize("name", ["plot.png", "plot.svg", "plot.pdf"])
+@pytest.mark.parametrize("command", ["signature", "verify"])
+def test_a_figure_replaces_only_a_figure_of_ours(folder, tmp_path, command, name):
+    options = ["--plot"] if command == "signature" else ["--model", folder / "camera.model", "--explain"]
+    words = command, folder / "0-live-0.npz", *options, tmp_path / name
+    assert [run(*words).exit_code for _ in range(2)] == [0, 0]
+    Figure().savefig(tmp_path / name)
+    theirs = (tmp_path / name).read_bytes()
+    assert (run(*words).exit_code, (tmp_path / name).read_bytes()) == (2, theirs)

@@ -118,11 +118,12 @@ def test_a_manifest_of_strangers_is_refused(studio):
         score(studio)
 
 
-@pytest.mark.parametrize("precious", ["manifest.csv", "people.db"])
+@pytest.mark.parametrize("precious", ["manifest.csv", "people.db", "notes.unfinished"])
 def test_only_its_own_score_file_is_replaced(studio, precious):
+    (studio / "notes.unfinished").write_text("to do")
     before = (studio / precious).read_bytes()
     with pytest.raises(InputError, match="was not written by"):
-        score(studio, precious)
+        score(studio, precious.removesuffix(".unfinished"))
     assert (studio / precious).read_bytes() == before
 
 

@@ -196,3 +196,14 @@ def test_the_command_writes_a_report_with_faces_only_on_request(studio):
 
     refused = CliRunner().invoke(main, [*command, "--address", "127.0.0.1:6379"])
     assert (refused.exit_code, "--engine ray" in refused.output) == (2, True)
+
+
+@pytest.mark.parametrize("name", ["scores-eval.csv", "scores-dev.csv", "metrics.json", "report.html"])
+def test_another_systems_file_is_kept_and_stops_the_run_before_it_starts(studio, name):
+    use_splits(studio)
+    theirs, engine = "claimed_id,test_label,is_bonafide,attack_type,score\n", Counting()
+    (studio / "out").mkdir()
+    (studio / "out" / name).write_text(theirs)
+    with pytest.raises(InputError, match=f"{name} exists"):
+        run(studio, engine=engine)
+    assert (engine.jobs, (studio / "out" / name).read_text()) == ([], theirs)

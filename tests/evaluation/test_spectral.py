@@ -37,3 +37,17 @@ def test_a_person_in_two_stated_splits_is_refused(tmp_path):
     with pytest.raises(InputError, match="p1 is in two splits"):
         evaluate_spectral(tmp_path / "m.csv", tmp_path / "out", methods=["svm"])
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("name", ["table-1.csv", "scores-dev.csv", "report.html"])
+def test_another_systems_file_stops_the_run_before_it_starts(manifest, tmp_path, name):
+    (tmp_path / name).write_text("theirs")
+    with pytest.raises(InputError, match=f"{name} exists"):
+        evaluate_spectral(manifest, tmp_path, CROPPED, progress=lambda rows: pytest.fail("it started"))
+    assert (tmp_path / name).read_text() == "theirs"
+
+
+def test_a_second_run_replaces_the_first(manifest, tmp_path):
+    for method in ("one-class", "svm"):
+        evaluate_spectral(manifest, tmp_path, CROPPED, methods=[method])
+    assert "one-class" not in (tmp_path / "table-1.csv").read_text()

@@ -190,7 +190,7 @@ def test_one_usable_frame_in_many_is_not_an_enrolment(quick):
 
 def test_an_explanation_does_not_overwrite_its_capture(alice, tmp_path):
     (tmp_path / "probe.png").write_bytes(encode(FRAME, "PNG"))
-    with pytest.raises(InputError, match="the capture itself"):
+    with pytest.raises(InputError, match="was not written by"):
         alice.explain("alice", tmp_path / "probe.png", tmp_path / "probe.png")
 
 

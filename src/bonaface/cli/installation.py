@@ -12,7 +12,6 @@ PACKAGES = (
     "bonaface",
     "numpy",
     "onnxruntime",
-    "opencv-contrib-python-headless",
     "av",
     "pillow",
     "sqlalchemy",
@@ -57,12 +56,17 @@ def doctor() -> None:
     """Show versions, detector, models and device."""
     from importlib import metadata, util
 
-    from bonaface.faces.detectors import fallback
+    import cv2
+
+    from bonaface.faces.detectors import fallback, has_cascades
     from bonaface.store.database import default_location
     from bonaface.weights import catalogue, files
 
     facts = {"python": f"{platform.python_version()} on {platform.system()} {platform.machine()}"}
     facts |= {name: metadata.version(name) for name in PACKAGES}
+    # Every OpenCV wheel installs the same module, so no package's version says which one is loaded.
+    cascades = "with" if has_cascades() else "without"
+    facts["cv2"] = f"{cv2.__version__} {cascades} Haar cascades, from {Path(cv2.__file__).parent}"
     facts |= {
         f"extra {extra}": "installed" if util.find_spec(name) else "no" for extra, name in EXTRAS.items()
     }

@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from bonaface.cli.output import json_option, printable
+from bonaface.outputs import CONVERTED_SCORES, require_replaceable
 
 FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -57,8 +58,8 @@ def metrics(
         raise click.UsageError("give --threshold or --criterion, not both")
     if far_value is not None and (criterion or "").lower() != "far":
         raise click.UsageError("--far-value goes with --criterion far")
-    if write is not None and write.exists():
-        raise click.UsageError(f"{printable(str(write))} exists: give --write a new file")
+    if write is not None:
+        require_replaceable(write, CONVERTED_SCORES)
 
     from bonaface.evaluation.score_metrics import measure_files
     from bonaface.manifests import convert_scores

@@ -14,6 +14,7 @@ import click
 from bonaface.cli.metrics import aligned
 from bonaface.cli.output import json_option, judge_each, printable, progress
 from bonaface.errors import MediaError
+from bonaface.outputs import PICTURE, SPECTRAL_MODEL, require_replaceable
 from bonaface.results import Result
 
 if TYPE_CHECKING:
@@ -101,9 +102,8 @@ def train(
 ) -> None:
     """Learn a model for one camera. The default method needs only bona fide captures."""
     from bonaface.spectral import training
-    from bonaface.spectral.model import require_replaceable
 
-    require_replaceable(model_path)  # Now, so that a slip does not waste the training.
+    require_replaceable(model_path, SPECTRAL_MODEL)  # Now, so that a slip does not waste the training.
     done = training.train(manifest, method, reader, apcer=apcer, filters=filters, progress=reading)
     done.model.save(model_path)
     for name, reason in done.skipped.items():
@@ -132,6 +132,8 @@ def verify(
 
     if explain and len(captures) > 1:
         raise click.UsageError("--explain draws one capture at a time")
+    if explain:
+        require_replaceable(explain, PICTURE)
     model = SpectralModel.load(model_path)
 
     def judge(capture: str) -> Result:
@@ -156,6 +158,8 @@ def verify(
 @reader_options
 def signature(captures: tuple[str, ...], plot: Path | None, as_json: bool, reader: CaptureReader) -> None:
     """Print the mean of each band over the face. Exit status: 2 unreadable, 3 no face."""
+    if plot:
+        require_replaceable(plot, PICTURE)
     faces, status = {}, 0
     for capture in captures:
         try:

@@ -15,6 +15,7 @@ from bonaface.evaluation.journal import Journal
 from bonaface.evaluation.observations import NOT_ENROLLED, UNREADABLE, Job, Observation
 from bonaface.evaluation.overlap import files_within
 from bonaface.manifests import Presentation, read_manifest, write_table
+from bonaface.outputs import BATCH_SCORES, JOURNAL, require_replaceable
 from bonaface.results import Verdict
 from bonaface.store import queries
 from bonaface.store.database import Database, Location
@@ -66,10 +67,12 @@ def score_archive(
     """
     manifest, out = Path(manifest).absolute(), Path(out)
     items = read_manifest(manifest, require=())
-    _require_replaceable(out)
+    unfinished = out.with_name(f"{out.name}.unfinished")
+    require_replaceable(out, BATCH_SCORES)
+    require_replaceable(unfinished, JOURNAL)
     with closing(Database(store)) as database:
         scoring = _Scoring(database, items, device)
-        with Journal(out.with_name(f"{out.name}.unfinished")) as journal:
+        with Journal(unfinished) as journal:
             resumed = sum(key in journal.entries for key in scoring.keys)
             outcomes = scoring.finish(journal, engine, progress)
     _write(out, manifest.parent, items, outcomes)
@@ -150,21 +153,6 @@ def _signature(path: Path) -> list[tuple[str, int, int]]:
         ]
     except (OSError, ValueError):
         return []
-
-
-def _require_replaceable(out: Path) -> None:
-    """A slip of the keyboard must not cost the manifest, the store or another system's scores."""
-    if not out.parent.is_dir():
-        raise InputError(f"there is no folder {out.parent}")
-    if out.exists():
-        header = ",".join(COLUMNS).encode()
-        if not out.is_file() or (out.stat().st_size and not _starts_with(out, header)):
-            raise InputError(f"{out} exists, and was not written by `bonaface score`; name another file")
-
-
-def _starts_with(path: Path, start: bytes) -> bool:
-    with path.open("rb") as file:
-        return file.read(len(start)) == start
 
 
 def _write(out: Path, root: Path, items: Sequence[Presentation], outcomes: Sequence[Outcome]) -> None:

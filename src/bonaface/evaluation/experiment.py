@@ -13,7 +13,7 @@ from bonaface.evaluation.datasets import open_dataset
 from bonaface.evaluation.engines import Engine, Progress, on_threads, unwatched
 from bonaface.evaluation.observations import NOT_ENROLLED, survey_of
 from bonaface.evaluation.protocols import Cohort, Fold, Protocol
-from bonaface.evaluation.report import ExtraTable, write_report
+from bonaface.evaluation.report import ExtraTable, require_report_replaceable, write_report
 from bonaface.evaluation.runner import Runner, Scored
 from bonaface.evaluation.studies import run_study
 from bonaface.evaluation.study_tables import TITLES, study_tables
@@ -62,6 +62,7 @@ def run_experiment(
         recipe = Recipe.model_validate(dict(recipe) | {"enrolment_frames": frames, "probe_frames": frames})
     recipe = pin(recipe)
     Path(out).mkdir(parents=True, exist_ok=True)  # Now, so that a bad folder does not waste the run.
+    require_report_replaceable(out, dev=any(fold.dev for fold in plan.folds))
 
     runner = Runner(dataset, recipe, FeatureCache(Path(cache or default_folder()), recipe, device), site=site)
     runner.extract(plan, engine, progress)

@@ -8,12 +8,19 @@ from typing import Any
 import numpy as np
 
 from bonaface.errors import InputError
-from bonaface.evaluation.report import ExtraFigure, ExtraTable, plots, write_report
+from bonaface.evaluation.report import (
+    ExtraFigure,
+    ExtraTable,
+    plots,
+    require_report_replaceable,
+    write_report,
+)
 from bonaface.evaluation.report.page import percent
 from bonaface.evaluation.trials import Trial
 from bonaface.manifests import Presentation, Split, read_manifest, write_table
 from bonaface.metrics import Curve, Scores, count_errors, threshold_at_apcer
 from bonaface.metrics.scores import UNNAMED_ATTACK
+from bonaface.outputs import SPECTRAL_TABLE, require_replaceable
 from bonaface.spectral.captures import CaptureReader
 from bonaface.spectral.methods import METHODS, ONE_CLASS, Method
 from bonaface.spectral.model import Detector, SpectralModel
@@ -78,6 +85,10 @@ def evaluate_spectral(
     if all(row.bona_fide for row in rows):
         raise InputError(f"{manifest}: an evaluation needs attacks as well as bona fide captures")
     stated = _has_splits(rows)
+    table_file = Path(folder) / "table-1.csv"
+    table_file.parent.mkdir(parents=True, exist_ok=True)
+    require_report_replaceable(folder, dev=True)
+    require_replaceable(table_file, SPECTRAL_TABLE)
     samples = measure(progress(rows), reader, chosen)
     splits = (
         {split: [sample for sample in samples if sample.presentation.split is split] for split in SHARES}
@@ -129,7 +140,7 @@ def evaluate_spectral(
         ],
         figures=[_mean_signatures(samples), *map(_distributions, runs[:MAX_DISTRIBUTIONS])],
     )
-    write_table(Path(folder) / "table-1.csv", COLUMNS, [[*names, *rates] for names, rates in table])
+    write_table(table_file, COLUMNS, [[*names, *rates] for names, rates in table])
     return summary
 
 

@@ -72,10 +72,23 @@ def _yuface_library(folder: Path) -> Callable[[np.ndarray, float], list[np.ndarr
     return detect
 
 
+def has_cascades() -> bool:
+    """OpenCV 5 moved them to its contrib wheels, which any other OpenCV wheel overwrites."""
+    return hasattr(cv2, "CascadeClassifier")
+
+
+def load_cascade(name: str) -> "cv2.CascadeClassifier":
+    """One of the Haar cascades that come with OpenCV, such as `eye`."""
+    if not has_cascades():
+        raise ModelError(
+            f"this needs Haar cascades, which the loaded cv2 {cv2.__version__} lacks: run "
+            "`pip install --force-reinstall --no-deps opencv-contrib-python-headless`"
+        )
+    return cv2.CascadeClassifier(str(Path(cv2.__file__).parent / "data" / f"haarcascade_{name}.xml"))
+
+
 def _haar() -> Search:
-    cascade = cv2.CascadeClassifier(
-        str(Path(cv2.__file__).parent / "data" / "haarcascade_frontalface_alt2.xml")
-    )
+    cascade = load_cascade("frontalface_alt2")
 
     def search(pixels: np.ndarray) -> list[Face]:
         boxes = cascade.detectMultiScale(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), 1.1, 3, minSize=(20, 20))

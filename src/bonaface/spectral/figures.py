@@ -9,12 +9,12 @@ from matplotlib.figure import Figure
 
 from bonaface.errors import InputError
 from bonaface.manifests import write_atomically
+from bonaface.outputs import PICTURE, PICTURE_METADATA, require_replaceable
 from bonaface.results import Result
 from bonaface.spectral.alignment import SIDE
 from bonaface.spectral.captures import SpectralFace
 from bonaface.spectral.model import SpectralModel
 
-FORMATS = ("png", "svg", "pdf")
 MAX_LEGEND = 10
 SKIN, NOT_SKIN = (0.0, 0.45, 0.7), (0.9, 0.35, 0.0)  # Blue and orange, which colour-blind eyes tell apart.
 
@@ -51,8 +51,9 @@ def skin_figure(model: SpectralModel, face: SpectralFace, result: Result) -> Fig
 
 def save_figure(figure: Figure, path: Path) -> None:
     """In the format that the file's suffix names."""
-    if (kind := path.suffix[1:].lower()) not in FORMATS:
+    if (kind := path.suffix[1:].lower()) not in PICTURE_METADATA:
         raise InputError(f"{path}: name a .png, .svg or .pdf file")
+    require_replaceable(path, PICTURE)
     picture = io.BytesIO()
-    figure.savefig(picture, format=kind, dpi=120)
+    figure.savefig(picture, format=kind, dpi=120, metadata=PICTURE_METADATA[kind])
     write_atomically(path, picture.getvalue())

@@ -13,6 +13,7 @@ from bonaface.errors import InputError, MediaError, ModelError
 from bonaface.manifests.writing import write_atomically
 from bonaface.media.cubes.reading import Capture
 from bonaface.media.cubes.wavelengths import difference
+from bonaface.outputs import SPECTRAL_MODEL, require_replaceable
 from bonaface.results import Reason, Result, Verdict
 from bonaface.spectral.captures import CaptureReader, SpectralFace
 from bonaface.spectral.linear import LinearDetector
@@ -109,7 +110,7 @@ class SpectralModel:
 
     def save(self, path: str | Path) -> None:
         """Write JSON, which holds statistics of the training set and no capture. Only a model is replaced."""
-        require_replaceable(Path(path))
+        require_replaceable(path, SPECTRAL_MODEL)
         model = json.loads(json.dumps(asdict(self), default=np.ndarray.tolist, allow_nan=False))
         document = {"format": FORMAT, "version": VERSION, "sha256": _digest(model), "model": model}
         write_atomically(path, json.dumps(document, separators=(",", ":")) + "\n")
@@ -142,16 +143,6 @@ class SpectralModel:
             detector = LinearDetector(**fields)
         method = Method.named(**_with_arrays(model["method"]))
         return cls(method, np.array(model["wavelengths"]), tuple(model["references"]), detector)
-
-
-def require_replaceable(path: Path) -> None:
-    """A slip of the keyboard must not cost a capture, the manifest or a store."""
-    if not path.absolute().parent.is_dir():
-        raise InputError(f"there is no folder {path.parent}")
-    if path.exists() and path.stat().st_size:
-        with path.open("rb") as file:
-            if FORMAT.encode() not in file.read(100):
-                raise InputError(f"{path} exists, and is not a spectral model; name another file")
 
 
 def _with_arrays(fields: dict[str, Any]) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from matplotlib.patches import Polygon, Rectangle
 
 from bonaface.faces.geometry import region_outline
 from bonaface.features.extractor import expert_box
+from bonaface.outputs import PICTURE_METADATA
 from bonaface.recipes.recipe import Recipe
 from bonaface.visible.judge import Judgement
 from bonaface.visible.survey import Sighting
@@ -32,7 +33,7 @@ def draw(recipe: Recipe, judgement: Judgement, path: str | os.PathLike[str]) -> 
         axes["shares"].set(title="Each view's share of that frame's score", xmargin=0.15)
         _draw_scores(axes["scores"], judgement)
     Path(path).touch(mode=0o600)  # It shows a face.
-    figure.savefig(path, dpi=110, format="png")
+    figure.savefig(path, dpi=110, format="png", metadata=PICTURE_METADATA["png"])
 
 
 def _draw_regions(axes: Axes, recipe: Recipe, sighting: Sighting) -> None:

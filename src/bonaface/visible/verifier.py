@@ -4,12 +4,12 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import Any, Self
 
 from bonaface.errors import InputError
 from bonaface.features.extractor import extract, pin
-from bonaface.media.presentations import Media, name_of, open_presentation
+from bonaface.media.presentations import Media, open_presentation
+from bonaface.outputs import PICTURE, require_replaceable
 from bonaface.recipes.files import choose_recipe
 from bonaface.recipes.presets import PRESETS
 from bonaface.recipes.recipe import Contrast, Recipe
@@ -93,8 +93,7 @@ class Verifier:
         """`verify`, or `check` if `name` is None, and save a picture of the evidence."""
         from bonaface.visible.explanation import draw
 
-        if Path(picture).resolve() == Path(name_of(media)).resolve():
-            raise InputError(f"{picture} is the capture itself; draw into another file")
+        require_replaceable(picture, PICTURE)
         judgement = self._judge(None if name is None else clean_name(name), media)
         draw(self.recipe, judgement, picture)
         return judgement.result

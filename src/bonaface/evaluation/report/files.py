@@ -11,6 +11,15 @@ from bonaface.evaluation.breakdown import group_columns, measure_trials
 from bonaface.evaluation.report.page import ExtraFigure, ExtraTable, Thumbnail, render_page
 from bonaface.evaluation.trials import Trial, as_scores, common_threshold
 from bonaface.manifests import write_atomically, write_scores
+from bonaface.outputs import METRICS, REPORT, TRIAL_SCORES, require_replaceable
+
+
+def require_report_replaceable(folder: str | Path, *, dev: bool) -> None:
+    """Refuse a folder in which a report, with or without development scores, would replace another's file."""
+    kinds = {"scores-eval.csv": TRIAL_SCORES, "metrics.json": METRICS, "report.html": REPORT}
+    if Path(folder).exists():
+        for name, kind in (kinds | {"scores-dev.csv": TRIAL_SCORES} if dev else kinds).items():
+            require_replaceable(Path(folder, name), kind)
 
 
 def write_report(
@@ -57,21 +66,14 @@ def write_report(
 
     folder = Path(folder)
     folder.mkdir(parents=True, exist_ok=True)
-    if not dev_trials and _is_ours(stale := folder / "scores-dev.csv"):
+    require_report_replaceable(folder, dev=bool(dev_trials))
+    if not dev_trials and TRIAL_SCORES.matches(stale := folder / "scores-dev.csv"):
         stale.unlink()  # An earlier run's would pass for this one's, and give a threshold for other scores.
     for name, part in parts.items():
         write_scores(folder / name, as_scores(part, threshold), [trial.name for trial in part], details(part))
     write_atomically(folder / "metrics.json", text)
     write_atomically(folder / "report.html", page)
     return summary
-
-
-def _is_ours(scores: Path) -> bool:
-    """bob gives its score files the same names."""
-    if not scores.is_file():
-        return False
-    with scores.open("rb") as file:
-        return b",verdict,reasons,raw_score," in file.readline()
 
 
 def details(trials: Sequence[Trial]) -> dict[str, Sequence[object]]:
