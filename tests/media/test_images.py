@@ -3,6 +3,7 @@ import struct
 import subprocess
 import sys
 import zlib
+from unittest.mock import Mock
 
 import cv2
 import numpy as np
@@ -15,7 +16,7 @@ from PIL import Image
 from bonaface.errors import LimitError, MediaError
 from bonaface.media.presentations import open_presentation
 from bonaface.visible.demo import genuine_frame
-from tests.captures import encode
+from tests.captures import encode, write_video
 
 FRAME = genuine_frame(50)
 T = Image.Transpose
@@ -147,11 +148,10 @@ def test_the_first_of_several_pictures_does_not_speak_for_the_rest(format):
         first_frame(encode(FRAME, format, save_all=True, append_images=[Image.fromarray(FRAME // 2)]))
 
 
-def test_a_folder_may_hold_live_photos_but_no_other_video(tmp_path):
-    (tmp_path / "IMG_1.JPG").write_bytes(encode(FRAME))
-    (tmp_path / "IMG_1.MOV").touch()
-    assert first_frame(tmp_path).pixels.shape == FRAME.shape
-    (tmp_path / "door.mp4").touch()
+@pytest.mark.parametrize("name", ["door.mp4", "door.MOV", "other.webm", "door.3gp", "door.mp4.part", "door"])
+def test_no_photo_speaks_for_a_video_beside_it(name, tmp_path):
+    (tmp_path / "door.jpg").write_bytes(encode(FRAME))
+    write_video(tmp_path / "clip.mp4", [FRAME]).rename(tmp_path / name)
     with pytest.raises(MediaError, match="each video"):
         first_frame(tmp_path)
 
@@ -173,3 +173,62 @@ for media in ({str(tmp_path / "huge.png")!r}, endless):
         print("refused")
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == ["refused"] * 2
+
+
+def exif_of(*fields):
+    """Each field is a tag, a TIFF type, a count and four bytes."""
+    entries = b"".join(struct.pack("<HHI4s", *field) for field in fields)
+    return b"Exif\0\0II*\0" + struct.pack("<IH", 8, len(fields)) + entries + bytes(4)
+
+
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "WEBP"])
+@pytest.mark.parametrize(
+    "fields",
+    [
+        [(0x0112, 3, 1, b"\6"), (0x011A, 2, 3, b"72")],
+        [(0x0112, 3, 1, b"\6"), (0x0128, 2, 2, b"2")],
+        [(0x0112, 3, 1, b"\6"), (0x0213, 9, 1, b"\xff" * 4)],
+        [(0x0112, 1, 1, b"\6")],
+        [(0x0112, 2, 2, b"6")],
+    ],
+    ids=["text for a ratio", "text for a number", "negative", "orientation as a byte", "orientation as text"],
+)
+def test_a_mistyped_exif_field_does_not_keep_a_photo_from_being_upright(fields, format):
+    photo = encode(Image.fromarray(FRAME).transpose(STORED[6]), format, exif=exif_of(*fields))
+    assert np.abs(first_frame(photo).pixels - FRAME.astype(int)).mean() < 10
+
+
+@pytest.mark.parametrize(
+    "fault", [MemoryError(), struct.error("two\nlines"), TypeError(), KeyError(1)], ids=repr
+)
+def test_any_failure_of_a_decoder_is_that_files_error(fault, monkeypatch):
+    photo = encode(FRAME)
+    monkeypatch.setattr("PIL.ImageFile.ImageFile.load", Mock(side_effect=fault))
+    with pytest.raises(MediaError, match=r"\A<media>: .*\Z"):
+        first_frame(photo)
+
+
+def test_a_pipe_that_breaks_is_that_files_error():
+    with pytest.raises(MediaError, match="Input/output"):
+        first_frame(Mock(spec=["read"], read=Mock(side_effect=OSError(5, "Input/output error"))))
+
+
+@pytest.mark.parametrize("mode", ["L", "LA", "P", "RGBA"])
+def test_a_large_picture_of_any_mode_is_reduced_without_seams(mode):
+    large = Image.fromarray(FRAME).resize((2001, 1503)).convert(mode)
+    frame = first_frame(encode(large, "PNG", compress_level=0))
+    assert frame.scale == 2
+    assert np.array_equal(frame.pixels, large.convert("RGB").reduce(2))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's cap on memory")
+def test_a_large_picture_is_in_memory_only_once(tmp_path):
+    Image.new("LA", (8000, 6000)).save(tmp_path / "large.png", compress_level=1)  # 192 MB in Pillow
+    script = f"""
+import resource
+from bonaface.media.presentations import read_still
+used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+resource.setrlimit(resource.RLIMIT_AS, (used + 290 * 2**20,) * 2)
+print(read_still({str(tmp_path / "large.png")!r}).pixels.shape)
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "(750, 1000, 3)\n"

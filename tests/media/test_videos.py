@@ -1,3 +1,6 @@
+from unittest.mock import Mock
+
+import av
 import numpy as np
 import pytest
 
@@ -109,3 +112,48 @@ def test_a_tag_that_is_not_utf8_does_not_matter(tmp_path):
     assert b"VideoHandler" in content
     with open_presentation(content.replace(b"VideoHandler", b"Vid\xe9oHandler")) as video:
         assert video.length == 3
+
+
+def moving(count=COUNT):
+    """Frames that differ by motion, so that an encoder predicts each from the last."""
+    texture = (
+        np.random.default_rng(0).integers(256, size=(16, 40, 3), dtype=np.uint8).repeat(8, 0).repeat(8, 1)
+    )
+    return [np.roll(texture, 2 * number, axis=1) for number in range(count)]
+
+
+def without_first_packets(source, target, count, *, hidden=False):
+    """`hidden` keeps them, before the time 0, as trimming without encoding does."""
+    with av.open(source) as whole, av.open(target, "w") as cut:
+        stream = cut.add_stream_from_template(whole.streams.video[0])
+        packets = [packet for packet in whole.demux() if packet.size]
+        shift = packets[count].pts if hidden else 0
+        for packet in packets if hidden else packets[count:]:
+            packet.pts, packet.dts = packet.pts - shift, None if packet.dts is None else packet.dts - shift
+            packet.stream = stream
+            cut.mux(packet)
+    return target
+
+
+@pytest.mark.parametrize(("suffix", "hidden"), [("mp4", False), ("mp4", True), ("mkv", False)])
+@pytest.mark.parametrize("dropped", [0, 5, 20])
+@pytest.mark.parametrize("settings", ["intra-refresh=1:bframes=0", "bframes=0", "open-gop=1:bframes=3"])
+def test_the_frames_are_those_that_a_player_shows(settings, dropped, suffix, hidden, tmp_path):
+    options = {"x264-params": f"keyint=20:scenecut=0:{settings}"}
+    whole = write_video(tmp_path / f"whole.{suffix}", moving(100), options=options)
+    path = without_first_packets(whole, tmp_path / f"cut.{suffix}", dropped, hidden=hidden)
+    with av.open(path) as player:
+        shown = [picture.to_ndarray(format="rgb24", interpolation="AREA") for picture in player.decode()]
+    assert len(shown) >= 50
+    with open_presentation(path) as video:
+        assert video.length == len(shown)
+        for wanted in (video.spread(6), [21, 22, 45], [0, len(shown) - 1]):
+            same = [np.array_equal(frame.pixels, shown[frame.index]) for frame in video.read(wanted)]
+            assert same == [True] * len(wanted)
+
+
+def test_a_lack_of_memory_is_that_videos_error(tmp_path, monkeypatch):
+    monkeypatch.setattr("bonaface.media.videos.reduction", Mock(side_effect=MemoryError))
+    path = write_video(tmp_path / "clip.mp4", NUMBERED[:3])
+    with open_presentation(path) as video, pytest.raises(LimitError, match="memory"):
+        list(video.read([0]))

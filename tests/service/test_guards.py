@@ -127,3 +127,9 @@ def test_an_origin_must_be_one(origin):
 def test_a_key_must_fit_in_a_header(key):
     with pytest.raises(InputError, match="API key"):
         Settings(key)
+
+
+@pytest.mark.parametrize("content", [LIVE, b"junk"], ids=["judged", "refused"])
+def test_a_url_as_a_files_name_does_not_come_back_with_its_password(client, content):
+    reply = client.post(VERIFY, files={"media": ("rtsp://admin:hunter2@camera.invalid", content)})
+    assert "upload" in reply.text and "hunter2" not in reply.text

@@ -1,12 +1,15 @@
 """The `bonaface` command, and the one place where a fault becomes a line and an exit status."""
 
 import importlib
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import click
 
 from bonaface.cli.output import printable
 from bonaface.errors import BonafaceError
+from bonaface.redaction import is_private, shown
 
 # Each command is the function of its name in the module given here.
 MODULES = {
@@ -31,6 +34,16 @@ class Failure(click.ClickException):
     exit_code = 2
 
 
+def _without_secrets(message: str, words: Sequence[str]) -> str:
+    """A URL or a picture may have been typed in any argument's place, and click and the system quote those."""
+    values = [word.partition("=")[2] if word.startswith("--") else word for word in words]
+    for value in filter(is_private, values):
+        for spelling in (value, str(Path(value))):
+            for quoted in (spelling, repr(spelling)[1:-1], printable(spelling)):
+                message = message.replace(quoted, shown(value))
+    return message
+
+
 class Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(MODULES)
@@ -40,7 +53,18 @@ class Commands(click.Group):
             return None
         return getattr(importlib.import_module(f"bonaface.cli.{MODULES[cmd_name]}"), cmd_name)
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta["words"] = tuple(args)
+        return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return self._invoke(ctx)
+        except click.ClickException as error:
+            error.message = _without_secrets(error.message, ctx.meta["words"])
+            raise
+
+    def _invoke(self, ctx: click.Context) -> Any:
         # Left alone, Python and click would end each of these with status 1, which means "attack".
         try:
             return super().invoke(ctx)

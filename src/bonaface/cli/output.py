@@ -8,6 +8,7 @@ from typing import NoReturn, TypeVar
 import click
 
 from bonaface.errors import MediaError
+from bonaface.redaction import shown
 from bonaface.results import Result, Verdict
 
 Item = TypeVar("Item")
@@ -49,7 +50,7 @@ def judge_each(judge: Callable[[str], Result], media: Sequence[str], as_json: bo
         except MediaError as error:
             click.echo(f"Error: {printable(str(error))}", err=True)
             if as_json and len(media) > 1:
-                click.echo(json.dumps({"media": item, "verdict": None, "error": str(error)}))
+                click.echo(json.dumps({"media": shown(item), "verdict": None, "error": str(error)}))
             statuses.add(2)
         else:
             click.echo(json.dumps(result.to_dict()) if as_json else describe(result))

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from bonaface.manifests.tables import Table, read_table
 from bonaface.manifests.vocabulary import LABELS, SPLITS, Label, Split, attack_name
+from bonaface.redaction import is_private
 
 COLUMNS = ("path", "subject", "label", "attack_type", "session", "split")
 ALIASES = {name: name for name in COLUMNS} | {
@@ -81,6 +82,8 @@ def locate(cell: str, folder: Path) -> Path:
     if re.match(r"[A-Za-z]:[\\/]|\\\\", cell) and os.name != "nt":
         raise ValueError("is on a Windows drive: give it relative to the manifest's folder")
     path = folder / os.path.expanduser(cell.replace("\\", "/"))  # noqa: PTH111 (pathlib's raises on "~name")
+    if is_private(cell) and is_private(path):
+        raise ValueError("is no file: URLs and base64 are not read")
     # Cells are read in composed form, but names that came from macOS are stored decomposed.
     if not cell.isascii() and not os.path.lexists(path):
         decomposed = folder / unicodedata.normalize("NFD", cell.replace("\\", "/"))

@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 from bonaface.errors import InputError, LimitError
 from bonaface.manifests.vocabulary import BLANKS, keyword
 from bonaface.manifests.writing import unguard
+from bonaface.redaction import redact
 
 Value = TypeVar("Value")
 
@@ -72,7 +73,7 @@ class Table:
             try:
                 return convert(tidy(cell))
             except ValueError as error:
-                cause = f"{self.headings[column]} {tidy(cell)[:80]!r} {error}"
+                cause = f"{self.headings[column]} {redact(tidy(cell))[:80]!r} {error}"
                 raise self.fault(cells.index(cell), cause) from None
 
         return list(map(value, cells))

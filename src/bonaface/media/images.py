@@ -1,20 +1,33 @@
 """Still images to upright frames."""
 
+import math
 import warnings
 from typing import BinaryIO
 
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, UnidentifiedImageError
 
 from bonaface.errors import LimitError, MediaError
+from bonaface.media.faults import reading
 from bonaface.media.frames import MAX_PIXELS, Frame, check_size, frame_from_array, reduction
 
 SUFFIXES = frozenset({".bmp", ".heic", ".heif", ".jfif", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"})
 # Pillow knows many more, and hands some of them to other programs.
 FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF")
+# What makes a picture upright, by its EXIF orientation.
+TURNS = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+STRIP_ROWS = 64
 
 
-def _identify(file: BinaryIO) -> Image.Image | None:
+def _identify(file: BinaryIO, name: str) -> Image.Image | None:
     file.seek(0)
     is_iso_media = file.read(8).endswith(b"ftyp")
     if is_iso_media:  # HEIC shares its container with MP4. Its decoder is slow to import, so only then.
@@ -26,6 +39,10 @@ def _identify(file: BinaryIO) -> Image.Image | None:
             return Image.open(file, formats=("HEIF",) if is_iso_media else FORMATS)
     except UnidentifiedImageError:
         return None
+    except Image.DecompressionBombError as error:
+        raise LimitError(
+            f"{name}: the image is over the limit of {MAX_PIXELS // 10**6} megapixels"
+        ) from error
 
 
 def _require_one_picture(name: str, image: Image.Image) -> None:
@@ -38,21 +55,37 @@ def _require_one_picture(name: str, image: Image.Image) -> None:
         image.seek(0)
 
 
-def _eight_bits(name: str, image: Image.Image) -> np.ndarray:
+def _upright(image: Image.Image, orientation: object) -> Image.Image:
+    """Pillow's `exif_transpose` writes all fields back, and fails on any to which a camera gave the wrong type."""
+    for number, turn in TURNS.items():
+        if orientation in (number, str(number), bytes([number])):
+            return image.transpose(turn)
+    return image
+
+
+def _reduced_rgb(name: str, image: Image.Image) -> Image.Image:
+    """Converted a strip at a time, so that a large picture is in memory only once."""
+    if image.mode in ("I", "F"):
+        raise MediaError(f"{name}: a 32-bit image has no fixed white level; save it with 8 or 16 bits")
     if image.mode.startswith("I;16"):
         # Infrared cameras put 10, 12 or 14 bits in the low end of the 16.
         levels = np.asarray(image)
         bits = next(bits for bits in (10, 12, 14, 16) if int(levels.max()) < 2**bits)
-        return (levels >> (bits - 8)).astype(np.uint8)
-    if image.mode in ("I", "F"):
-        raise MediaError(f"{name}: a 32-bit image has no fixed white level; save it with 8 or 16 bits")
-    return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
+        image = Image.fromarray((levels >> (bits - 8)).astype(np.uint8))
+    (width, height), factor = image.size, reduction(*image.size)
+    if (image.mode, factor) == ("RGB", 1):
+        return image
+    reduced = Image.new("RGB", (math.ceil(width / factor), math.ceil(height / factor)))
+    for row in range(0, reduced.height, STRIP_ROWS):
+        strip = image.crop((0, row * factor, width, min((row + STRIP_ROWS) * factor, height)))
+        reduced.paste(strip.convert("RGB").reduce(factor), (0, row))
+    return reduced
 
 
 def read_image(file: BinaryIO, name: str, index: int = 0) -> Frame | None:
     """Decode an image, whatever its extension. None means that the file is not in a known image format."""
-    try:
-        image = _identify(file)
+    with reading(name, "image"):
+        image = _identify(file, name)
         if image is None:
             return None
         width, height = image.size
@@ -60,17 +93,8 @@ def read_image(file: BinaryIO, name: str, index: int = 0) -> Frame | None:
         _require_one_picture(name, image)
         factor = reduction(width, height)
         image.draft("RGB", (max(width // factor, 1), max(height // factor, 1)))  # JPEG decodes reduced.
-        ImageOps.exif_transpose(image, in_place=True)
-        if image.mode in ("RGB", "RGBA") and (rest := reduction(*image.size)) > 1:
-            image = image.reduce(rest)  # Before NumPy makes its copies.
+        image.load()  # This turns a TIFF upright, and drops its orientation.
+        image = _upright(_reduced_rgb(name, image), image.getexif().get(ExifTags.Base.Orientation))
         reduced = round(max(width, height) / max(image.size))
-        frame = frame_from_array(_eight_bits(name, image))
-    except MediaError:
-        raise
-    except Image.DecompressionBombError as error:
-        raise LimitError(
-            f"{name}: the image is over the limit of {MAX_PIXELS // 10**6} megapixels"
-        ) from error
-    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
-        raise MediaError(f"{name}: the image is damaged or cut short ({str(error).strip()})") from error
+        frame = frame_from_array(np.asarray(image))
     return Frame(frame.pixels, index, frame.scale * reduced)

@@ -12,11 +12,17 @@ from typing import BinaryIO
 import numpy as np
 
 from bonaface.errors import LimitError, MediaError
+from bonaface.media.faults import reading, require_path
 from bonaface.media.frames import MAX_FRAMES, Frame, frame_from_array, spread
 from bonaface.media.images import SUFFIXES, read_image
+from bonaface.redaction import shown
 
 MAX_PIPED_BYTES = 250_000_000  # A pipe is held in memory, since readers seek.
-VIDEO_SUFFIXES = frozenset({".avi", ".m4v", ".mkv", ".mov", ".mp4", ".webm"})
+VIDEO_SUFFIXES = frozenset(
+    {".3gp", ".avi", ".flv", ".gif", ".h264", ".m2ts", ".m4v", ".mjpeg", ".mkv", ".mov", ".mp4"}
+    | {".mpeg", ".mpg", ".mts", ".ogv", ".ts", ".webm", ".wmv"}
+)
+VIDEO_START = re.compile(rb"....(ftyp|moov|mdat|wide)|\x1a\x45\xdf\xa3|RIFF....AVI ", re.DOTALL)
 
 Still = str | os.PathLike[str] | bytes | BinaryIO | np.ndarray
 Media = Still | Sequence[Still]
@@ -45,17 +51,21 @@ def natural_order(name: str) -> list[str | int]:
 
 def name_of(media: Media) -> str:
     if isinstance(media, str | os.PathLike):
-        return os.fspath(media)
+        return shown(media)
     name = getattr(media, "name", None)
-    return name if isinstance(name, str) else f"<{'array' if isinstance(media, np.ndarray) else 'media'}>"
+    return (
+        shown(name) if isinstance(name, str) else f"<{'array' if isinstance(media, np.ndarray) else 'media'}>"
+    )
 
 
 @contextmanager
 def open_presentation(media: Media) -> Iterator[Presentation]:
     """Open media of any kind, recognised by its content. Frames can be read until the block ends."""
     name = name_of(media)
-    if isinstance(media, str | os.PathLike) and name and Path(media).is_dir():
-        yield _clip(name, _frame_files(Path(media)))
+    if isinstance(media, str | os.PathLike) and os.path.isdir(media):  # noqa: PTH112 (pathlib's can raise)
+        with reading(name, "folder"):
+            files = _frame_files(Path(media))
+        yield _clip(name, files)
     elif isinstance(media, list | tuple) or (isinstance(media, np.ndarray) and media.ndim == 4):
         yield _clip(name, list(media))
     elif isinstance(media, np.ndarray):
@@ -75,25 +85,26 @@ def open_presentation(media: Media) -> Iterator[Presentation]:
 @contextmanager
 def _open_file(media: object, name: str) -> Iterator[BinaryIO]:
     with ExitStack() as stack:
-        file: BinaryIO
-        if isinstance(media, str | os.PathLike):
-            try:
-                file = stack.enter_context(Path(media).open("rb"))
-            except (OSError, ValueError) as error:
-                raise MediaError(f"{name}: {getattr(error, 'strerror', error)}") from error
-        elif isinstance(media, bytes | bytearray | memoryview):
-            file = io.BytesIO(media)
-        elif hasattr(media, "read") and not isinstance(media, io.TextIOBase):
-            file = media  # type: ignore[assignment]
-        else:
-            raise MediaError(
-                f"media must be a path, bytes, a binary file or a uint8 RGB array, not {type(media).__name__}"
-            )
-        if not (hasattr(file, "seekable") and file.seekable()):
-            file = _drain(file, name)
-        if file.seek(0, os.SEEK_END) == 0:
-            raise MediaError(f"{name}: the file is empty")
+        with reading(name, "file"):
+            file = _as_file(media, stack)
+            if not (hasattr(file, "seekable") and file.seekable()):
+                file = _drain(file, name)
+            if file.seek(0, os.SEEK_END) == 0:
+                raise MediaError(f"{name}: the file is empty")
         yield file
+
+
+def _as_file(media: object, stack: ExitStack) -> BinaryIO:
+    if isinstance(media, str | os.PathLike):
+        require_path(media)
+        return stack.enter_context(Path(media).open("rb"))
+    if isinstance(media, bytes | bytearray | memoryview):
+        return io.BytesIO(media)
+    if hasattr(media, "read") and not isinstance(media, io.TextIOBase):
+        return media  # type: ignore[return-value]
+    raise MediaError(
+        f"media must be a path, bytes, a binary file or a uint8 RGB array, not {type(media).__name__}"
+    )
 
 
 def _drain(pipe: BinaryIO, name: str) -> BinaryIO:
@@ -110,13 +121,17 @@ def _drain(pipe: BinaryIO, name: str) -> BinaryIO:
 def _frame_files(folder: Path) -> list[Path]:
     visible = [path for path in folder.iterdir() if not path.name.startswith(".") and path.is_file()]
     files = [path for path in visible if path.suffix.lower() in SUFFIXES]
-    # Passing over a video would judge a part for the whole. One named like a photo is a phone's live photo.
-    stems = {path.stem for path in files}
-    if any(path.suffix.lower() in VIDEO_SUFFIXES and path.stem not in stems for path in visible):
+    # Passing over a video would judge a part for the whole, even where a photo has the same name.
+    if any(_is_video(path) for path in visible if path.suffix.lower() not in SUFFIXES):
         raise MediaError(f"{folder}: a folder is the frames of one clip, so name each video in it on its own")
     if not files:
         raise MediaError(f"{folder}: the folder holds no images")
     return sorted(files, key=lambda path: natural_order(path.name))
+
+
+def _is_video(path: Path) -> bool:
+    with path.open("rb") as file:
+        return path.suffix.lower() in VIDEO_SUFFIXES or VIDEO_START.match(file.read(12)) is not None
 
 
 def _clip(name: str, stills: Sequence[Still]) -> Presentation:

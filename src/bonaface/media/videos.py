@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, BinaryIO
 
 import av
@@ -10,36 +10,39 @@ import numpy as np
 from av.container import InputContainer
 
 from bonaface.errors import LimitError, MediaError
+from bonaface.media.faults import reading
 from bonaface.media.frames import MAX_FRAMES, MAX_SECONDS, MAX_VIDEO_PIXELS, Frame, check_size, reduction
 
 # FFmpeg would otherwise follow a playlist, whatever its extension, to other files and to the network.
 SANDBOX = {"format_whitelist": "mov,mp4,matroska,webm,avi", "protocol_whitelist": "none"}
 # Before version 19, which dropped the option, PyAV refuses a file whose title is not UTF-8.
 ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
+# A packet may hold no picture of its own, so the frame that follows it can stand in. A longer gap is damage.
+MAX_GAP = 2
 
 
 @contextmanager
 def open_video(file: BinaryIO, name: str) -> Iterator["Video"]:
-    """FFmpeg's errors, up to the end of the block, become a `MediaError`."""
-    file.seek(0)
-    try:
-        container = av.open(file, "r", container_options=SANDBOX, **ANY_TAGS)
-    except (av.FFmpegError, OSError) as error:
-        raise MediaError(
-            f"{name}: not a whole JPEG, PNG, WebP, BMP, TIFF or HEIC image, or MP4, MOV, WebM, MKV or AVI video"
-        ) from error
-    with container:
+    """Its frames can be read until the block ends."""
+    with reading(name, "video"):
+        file.seek(0)
         try:
-            yield Video(container, name)
-        except av.FFmpegError as error:
-            raise MediaError(f"{name}: the video is damaged ({error.strerror})") from error
+            container = av.open(file, "r", container_options=SANDBOX, **ANY_TAGS)
+        except (av.FFmpegError, OSError):
+            raise MediaError(
+                f"{name}: not a whole JPEG, PNG, WebP, BMP, TIFF or HEIC image, or MP4, MOV, WebM, MKV or AVI video"
+            ) from None
+    with container:
+        with reading(name, "video"):
+            video = Video(container, name)
+        yield video
 
 
 class Video:
     """The frames of a video file, by number.
 
-    Opening reads every packet's time, without decoding. That counts the frames even where the rate varies or
-    the header has no duration, as in a browser's WebM.
+    Opening reads every packet's time, which counts the frames even where the rate varies or the header has no
+    duration, as in a browser's WebM. It decodes only the first picture: as in a player, the video starts there.
     """
 
     def __init__(self, container: InputContainer, name: str) -> None:
@@ -48,17 +51,20 @@ class Video:
         self._container, self._name, self._stream = container, name, container.streams.video[0]
         self._stream.codec_context.thread_type = "AUTO"
         self._is_avi = container.format.name == "avi"  # It has no presentation times, so frames are counted.
-        self._times, self._keys = self._index()
+        self._first, times, key_times = self._index()
+        self._times = (
+            times if self._is_avi or self._first.pts is None else times[bisect_left(times, self._first.pts) :]
+        )
+        self._keys = sorted({0, *(bisect_left(self._times, time) for time in key_times)} - {len(self)})
+        self._start = min([self._times[0], *key_times])
+        self._can_seek = not self._is_avi
 
     def __len__(self) -> int:
         return len(self._times)
 
     def rotation(self) -> int:
         """The anticlockwise turn, in degrees, that the file asks for and `read` applies."""
-        self._container.seek(self._times[0], stream=self._stream)
-        for picture in self._container.decode(self._stream):
-            return picture.rotation
-        raise MediaError(f"{self._name}: the video is damaged")
+        return self._first.rotation
 
     def cheapest_near(self, index: int, reach: int) -> int:
         """A key frame within `reach` frames of `index`, since that decodes alone, or else `index`."""
@@ -68,53 +74,70 @@ class Video:
 
     def read(self, indices: Iterable[int]) -> Iterator[Frame]:
         """Decode the frames of these numbers, which must ascend."""
-        stream, pictures, position, index = self._stream, None, -1, 0
+        with reading(self._name, "video"):
+            for index, picture in self._pictures(indices):
+                yield self._upright(picture, index)
 
-        def decode_from(key: int) -> Iterator[av.VideoFrame]:
-            self._container.seek(self._times[key], stream=stream)
+    def _pictures(self, indices: Iterable[int]) -> Iterator[tuple[int, av.VideoFrame]]:
+        stream, pictures, index = self._stream, None, 0
+        position, picture = 0, self._first
+
+        def decode_from(key: int) -> Iterator[tuple[int, av.VideoFrame]]:
+            self._container.seek(self._times[key] if key else self._start, stream=stream)
+            place = key - 1
             for packet in self._container.demux(stream):
                 # A frame before the wanted one is needed only if others are predicted from it.
                 early = not self._is_avi and packet.pts is not None and packet.pts < self._times[index]
                 stream.codec_context.skip_frame = "NONREF" if early else "DEFAULT"
-                yield from stream.codec_context.decode(packet)
+                for found in stream.codec_context.decode(packet):
+                    counted = self._is_avi or found.pts is None
+                    place = place + 1 if counted else bisect_left(self._times, found.pts or 0)
+                    yield place, found
 
         for index in indices:
-            key = 0 if self._is_avi else self._keys[bisect_right(self._keys, index) - 1]
-            if pictures is None or key > position + 1:
+            key = self._keys[bisect_right(self._keys, index) - 1] if self._can_seek else 0
+            if key > position + 1 or (key and pictures is None):
                 pictures = decode_from(key)
-            for picture in pictures:
-                counted = self._is_avi or picture.pts is None
-                position = position + 1 if counted else bisect_left(self._times, picture.pts or 0)
-                if position >= index:
-                    yield self._upright(picture, index)
-                    break
-            else:
-                raise MediaError(f"{self._name}: the video is damaged or cut short before frame {index}")
+                if (landed := next(pictures, None)) is not None and landed[0] <= index:
+                    position, picture = landed
+                else:  # With intra refresh, a key frame only begins a picture, which is whole many frames later.
+                    self._can_seek, pictures = False, None
+            pictures = pictures or decode_from(0)
+            while position < index:
+                if (following := next(pictures, None)) is None or following[0] > index + MAX_GAP:
+                    raise MediaError(f"{self._name}: the video is damaged or cut short at frame {index}")
+                position, picture = following
+            yield index, picture
 
-    def _index(self) -> tuple[list[int], list[int]]:
-        """Every frame's time, in order, and the numbers of the key frames."""
+    def _index(self) -> tuple[av.VideoFrame, list[int], list[int]]:
+        """The first picture, every frame's time in order, and the times of the key frames."""
         container, stream = self._container, self._stream
         check_size(self._name, stream.codec_context.width, stream.codec_context.height, MAX_VIDEO_PIXELS)
         declared = (container.duration or 0) / av.time_base
         if self._is_avi:  # FFmpeg shortens a cut AVI's duration to match, but not its count.
             declared = stream.frames * float(stream.time_base or 0)
-        times, key_times, end = [], [], 0.0
+        first, times, key_times, end = None, [], [], 0.0
         for packet in container.demux():
+            if first is None and packet.stream is stream:
+                # Before the first key frame, some decoders complain where others give nothing.
+                with suppress(*() if key_times or packet.is_keyframe else (av.InvalidDataError,)):
+                    first = next(iter(stream.codec_context.decode(packet)), None)
             time = packet.dts if packet.pts is None else packet.pts
             if time is None or packet.size == 0:
                 continue
             tick = float(packet.time_base or 0)
             end = max(end, (time + (packet.duration or 0)) * tick)
+            if packet.stream is stream and packet.is_keyframe:
+                key_times.append(time)
             if packet.stream is stream and not packet.is_discard:
                 times.append(time)
-                if packet.is_keyframe:
-                    key_times.append(time)
                 self._check_length(max(declared, end) - times[0] * tick, len(times))
         # What is missing could have been the attack, so a part is not judged for the whole.
         if not times or end < 0.95 * declared - 0.25:
             raise MediaError(f"{self._name}: the video is cut short, at {end:.1f} of {declared:.1f} seconds")
-        times.sort()
-        return times, sorted({0, *(bisect_left(times, time) for time in key_times)})
+        if first is None:
+            raise MediaError(f"{self._name}: the video is damaged: no frame of it can be decoded")
+        return first, sorted(times), key_times
 
     def _check_length(self, seconds: float, frames: int) -> None:
         if seconds > MAX_SECONDS or frames > MAX_FRAMES:

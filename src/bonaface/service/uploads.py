@@ -18,6 +18,7 @@ from starlette.types import Message
 from bonaface.errors import InputError, LimitError, MediaError
 from bonaface.media.presentations import Media
 from bonaface.media.videos import open_video
+from bonaface.redaction import redact
 from bonaface.service.settings import MEGABYTE
 
 FIELD = "media"
@@ -35,7 +36,10 @@ def documented(description: str, **fields: dict[str, Any]) -> dict[str, Any]:
 
 def label(file: UploadFile) -> str:
     """The sender's name for a file, without its folders. It is for messages, and is never opened."""
-    return (file.filename or "").replace("\\", "/").rpartition("/")[2][-MAX_LABEL:] or "upload"
+    name = file.filename or ""
+    return (
+        name.replace("\\", "/").rpartition("/")[2][-MAX_LABEL:] if redact(name) == name else ""
+    ) or "upload"
 
 
 @dataclass(frozen=True)

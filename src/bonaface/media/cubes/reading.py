@@ -13,6 +13,8 @@ from bonaface.errors import InputError, LimitError, MediaError, MissingExtraErro
 from bonaface.media.cubes import envi, folders, tiff, variables
 from bonaface.media.cubes.cube import MAX_BANDS, MAX_BYTES, Cube, Stored, Unusable
 from bonaface.media.cubes.wavelengths import difference, in_nanometres
+from bonaface.media.faults import require_path
+from bonaface.redaction import shown
 
 Capture = str | os.PathLike[str] | np.ndarray | Cube
 """The path of a cube or of a folder of bands, an array with its bands on any axis, or a cube already read."""
@@ -29,7 +31,7 @@ def read_cube(capture: Capture, wavelengths: ArrayLike | None = None, *, max_byt
     if isinstance(capture, Cube):
         return capture
     given = None if wavelengths is None else in_nanometres(wavelengths)
-    name = os.fspath(capture) if isinstance(capture, str | os.PathLike) else "<array>"
+    name = shown(capture) if isinstance(capture, str | os.PathLike) else "<array>"
     try:
         with ExitStack() as stack:
             stored = _open(capture, stack)
@@ -53,7 +55,8 @@ def _open(capture: object, stack: ExitStack) -> Stored:
     if isinstance(capture, np.ndarray):
         return Stored(capture.shape, capture.dtype, capture.view)
     if not isinstance(capture, str | os.PathLike) or not os.fspath(capture):
-        raise MediaError(f"a capture must be a path or an array, not {capture!r:.40}")
+        raise MediaError(f"a capture must be a path or an array, not {type(capture).__name__}")
+    require_path(capture)
     path = Path(capture)
     if not path.is_dir():
         return _open_file(path, stack)
