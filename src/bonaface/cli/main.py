@@ -61,7 +61,9 @@ class Commands(click.Group):
         try:
             return self._invoke(ctx)
         except click.ClickException as error:
-            error.message = _without_secrets(error.message, ctx.meta["words"])
+            message = _without_secrets(error.format_message(), ctx.meta["words"])
+            if message != error.format_message():
+                raise Failure(message) from None
             raise
 
     def _invoke(self, ctx: click.Context) -> Any:

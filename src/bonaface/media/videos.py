@@ -116,7 +116,9 @@ class Video:
         declared = (container.duration or 0) / av.time_base
         if self._is_avi:  # FFmpeg shortens a cut AVI's duration to match, but not its count.
             declared = stream.frames * float(stream.time_base or 0)
-        first, times, key_times, end = None, [], [], 0.0
+        first, end = None, 0.0
+        times: list[int] = []
+        key_times: list[int] = []
         for packet in container.demux():
             if first is None and packet.stream is stream:
                 # Before the first key frame, some decoders complain where others give nothing.
