@@ -37,8 +37,11 @@ def test_each_detector_finds_nothing_in_nothing(detector):
 
 
 def test_a_face_cut_by_the_frame_has_coordinates_near_it(detector):
-    faces = detector(np.ascontiguousarray(FRAME[125:, 200:]))
-    assert all(np.abs(face.box).max() < 640 for face in faces)
+    # A cascade sees only whole faces, so it is given one that just fits.
+    top = 100 if detector.name == "haar" else 125
+    (face,) = detector(np.ascontiguousarray(FRAME[top:, 200:]))
+    assert face.box[1] < (20 if detector.name == "haar" else 0)
+    assert face.landmarks[:2].mean(axis=0) == pytest.approx((120, 153 - top), abs=10)
 
 
 def test_regions_follow_the_landmarks_and_not_the_box():

@@ -21,11 +21,14 @@ Search = Callable[[np.ndarray], list[Face]]
 # The long side of the picture that is searched. The second is tried only when the first shows no face.
 SEARCH_SIDES = (224, 640)
 MIN_CONFIDENCE = 0.6
+CASCADES = Path(cv2.__file__).parent / "data"
+# OpenCV's numbers, for which its Python module has no names.
+LOG_ERRORS, CPU_AVX2, CPU_FMA3 = 2, 11, 12
 
 
 def _yunet() -> Search:
     model = np.frombuffer(files.fetch(YUNET).read_bytes(), np.uint8)
-    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)
+    getattr(cv2.utils, "logging", cv2).setLogLevel(LOG_ERRORS)  # Up to 4.12, it is in `cv2` itself.
     network = cv2.FaceDetectorYN.create("onnx", model, np.empty(0, np.uint8), (320, 320), MIN_CONFIDENCE)
 
     def search(pixels: np.ndarray) -> list[Face]:
@@ -36,7 +39,16 @@ def _yunet() -> Search:
     return search
 
 
+def _processor_runs_yuface() -> bool:
+    """Its library does not check, and would kill the process with an illegal instruction."""
+    return cv2.checkHardwareSupport(CPU_AVX2) and cv2.checkHardwareSupport(CPU_FMA3)
+
+
 def _yuface() -> Search:
+    if not _processor_runs_yuface():
+        raise ModelError(
+            "this store was made with the yuface detector, which needs an x86-64 processor with AVX2 and FMA"
+        )
     try:
         import yuface
     except ImportError as error:
@@ -73,8 +85,8 @@ def _yuface_library(folder: Path) -> Callable[[np.ndarray, float], list[np.ndarr
 
 
 def has_cascades() -> bool:
-    """OpenCV 5 moved them to its contrib wheels, which any other OpenCV wheel overwrites."""
-    return hasattr(cv2, "CascadeClassifier")
+    """OpenCV 5 moved them to its contrib wheels, which any other OpenCV wheel overwrites. 5.0 lacks their files."""
+    return hasattr(cv2, "CascadeClassifier") and any(CASCADES.glob("haarcascade_*.xml"))
 
 
 def load_cascade(name: str) -> "cv2.CascadeClassifier":
@@ -82,9 +94,9 @@ def load_cascade(name: str) -> "cv2.CascadeClassifier":
     if not has_cascades():
         raise ModelError(
             f"this needs Haar cascades, which the loaded cv2 {cv2.__version__} lacks: run "
-            "`pip install --force-reinstall --no-deps opencv-contrib-python-headless`"
+            '`pip install --force-reinstall --no-deps "opencv-contrib-python-headless!=5.0.*"`'
         )
-    return cv2.CascadeClassifier(str(Path(cv2.__file__).parent / "data" / f"haarcascade_{name}.xml"))
+    return cv2.CascadeClassifier(str(CASCADES / f"haarcascade_{name}.xml"))
 
 
 def _haar() -> Search:
@@ -134,7 +146,7 @@ def load_detector(name: str) -> Detector:
 
 def fallback() -> str:
     """The name of the best detector that needs no download."""
-    return "yuface" if importlib.util.find_spec("yuface") else "haar"
+    return "yuface" if importlib.util.find_spec("yuface") and _processor_runs_yuface() else "haar"
 
 
 @cache

@@ -3,13 +3,11 @@
 import threading
 from collections.abc import Iterator
 from functools import cache
-from pathlib import Path
 
 import cv2
 import numpy as np
-from cv2.data import haarcascades
 
-from bonaface.faces.detectors import load_detector
+from bonaface.faces.detectors import load_cascade, load_detector
 from bonaface.faces.geometry import Face, crop
 from bonaface.media.frames import spread
 
@@ -24,8 +22,8 @@ _eye_lock = threading.Lock()
 
 
 @cache
-def _eye_cascade() -> cv2.CascadeClassifier:
-    return cv2.CascadeClassifier(str(Path(haarcascades) / "haarcascade_eye.xml"))
+def _eye_cascade() -> "cv2.CascadeClassifier":
+    return load_cascade("eye")
 
 
 def to_bytes(picture: np.ndarray) -> np.ndarray:

@@ -1,0 +1,63 @@
+"""Detectors beside other builds of OpenCV, and on other processors."""
+
+import subprocess
+import sys
+from unittest.mock import Mock
+
+import cv2
+import pytest
+from click.testing import CliRunner
+
+from bonaface.cli.main import main
+from bonaface.errors import ModelError
+from bonaface.faces import detectors
+
+
+def test_yunet_loads_with_an_opencv_that_has_no_logging_module(monkeypatch):
+    monkeypatch.delattr(cv2.utils, "logging", raising=False)
+    monkeypatch.setattr(cv2, "setLogLevel", Mock(), raising=False)
+    monkeypatch.setattr(cv2, "FaceDetectorYN", network := Mock())
+    monkeypatch.setattr(detectors.files, "fetch", lambda weights: Mock(read_bytes=lambda: b"onnx"))
+    detectors.Detector("yunet")
+    network.create.assert_called_once()
+
+
+WITHOUT_CASCADES = """
+import cv2
+vars(cv2).pop("CascadeClassifier", None)
+import numpy as np
+from bonaface.errors import ModelError
+from bonaface.spectral import CaptureReader
+cube = np.random.default_rng(0).uniform(0.3, 0.6, (3, 64, 64))
+print(CaptureReader(wavelengths=[450, 550, 850], cropped=True).face(cube).bands.shape)
+try:
+    CaptureReader(wavelengths=[450, 550, 850]).face(cube)
+except ModelError as error:
+    print(error)
+"""
+
+
+def test_without_cascades_only_finding_a_spectral_face_fails_and_names_the_remedy():
+    cropped, whole = subprocess.check_output([sys.executable, "-c", WITHOUT_CASCADES], text=True).splitlines()
+    assert cropped == "(3, 120, 120)"
+    assert "opencv-contrib-python-headless" in whole
+
+
+def test_an_opencv_without_the_cascades_files_is_named_as_the_cause(tmp_path, monkeypatch):
+    monkeypatch.setattr(detectors, "CASCADES", tmp_path)
+    with pytest.raises(ModelError, match="needs Haar cascades"):
+        detectors.Detector("haar")
+
+
+def test_doctor_reports_the_cv2_that_is_loaded(monkeypatch):
+    monkeypatch.setattr(cv2, "__version__", "5.9.9")
+    monkeypatch.delattr(cv2, "CascadeClassifier", raising=False)
+    assert "5.9.9 without Haar cascades" in CliRunner().invoke(main, ["doctor"]).stdout
+
+
+@pytest.mark.parametrize("lacking", ["AVX2", "FMA3"])
+def test_yuface_is_not_run_on_a_processor_that_it_would_crash(lacking, monkeypatch):
+    monkeypatch.setattr(cv2, "checkHardwareSupport", lambda code: cv2.getHardwareFeatureName(code) != lacking)
+    assert detectors.fallback() == "haar"
+    with pytest.raises(ModelError, match="AVX2 and FMA"):
+        detectors.Detector("yuface")
