@@ -1,3 +1,5 @@
+import tracemalloc
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -61,3 +63,24 @@ def test_any_value_gives_a_recipe_or_one_line(tmp_path_factory, key, value):
 @pytest.mark.parametrize("name", PRESETS)
 def test_presets_survive_being_stored(name):
     assert Recipe.model_validate_json(PRESETS[name].model_dump_json()) == PRESETS[name]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a" + ".a" * 3000 + " = 1",
+        "a" + """ . "b.\\"" . 'c'""" * 1500 + " = 1",
+        "[a" + ".a" * 3000 + "]",
+        "a = " + "[" * 3000 + "]" * 3000,
+        "a = " + "{a = " * 3000 + "1" + "}" * 3000,
+    ],
+    ids=["keys", "quoted keys", "header", "arrays", "tables"],
+)
+def test_deep_nesting_is_refused_in_little_memory(text, tmp_path):
+    tracemalloc.start()
+    try:
+        with pytest.raises(InputError, match="nested too deeply"):
+            read(tmp_path, text)
+        assert tracemalloc.get_traced_memory()[1] < 5e6
+    finally:
+        tracemalloc.stop()

@@ -1,9 +1,11 @@
 import io
 import re
 import tempfile
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
+from opentelemetry import trace
 from PIL import Image
 
 from bonaface.errors import InputError
@@ -133,3 +135,13 @@ def test_a_key_must_fit_in_a_header(key):
 def test_a_url_as_a_files_name_does_not_come_back_with_its_password(client, content):
     reply = client.post(VERIFY, files={"media": ("rtsp://admin:hunter2@camera.invalid", content)})
     assert "upload" in reply.text and "hunter2" not in reply.text
+
+
+def test_a_hosts_opentelemetry_is_not_told_an_attempts_id(serve, monkeypatch):
+    tracer = Mock(wraps=trace.NoOpTracer())
+    provider = Mock(spec=trace.TracerProvider, get_tracer=Mock(return_value=tracer))
+    monkeypatch.setattr(trace, "_TRACER_PROVIDER", provider)  # The public setter works once a process.
+    client = serve()
+    secret = client.post("/v1/subjects/alice/attempts").json()["id"]
+    assert client.get(f"/v1/attempts/{secret}").status_code == 200
+    assert secret not in str(tracer.mock_calls)

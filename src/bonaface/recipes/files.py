@@ -1,6 +1,7 @@
 """Recipe files, in TOML."""
 
 import os
+import re
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,9 @@ from bonaface.recipes.presets import REGIONS, preset
 from bonaface.recipes.recipe import Recipe
 
 MAX_BYTES = 1_000_000
+# tomllib takes memory by the square of the number of a key's parts, so a long key is found before parsing.
+LONG_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){16}""")
+TOO_DEEP = "it is nested too deeply to be a recipe"
 
 
 def read_recipe(path: str | os.PathLike[str]) -> Recipe:
@@ -20,7 +24,10 @@ def read_recipe(path: str | os.PathLike[str]) -> Recipe:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise ValueError("a recipe is a short TOML file, and this is over the limit of 1 MB")
-        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        text = path.read_text(encoding="utf-8-sig")
+        if LONG_KEY.search(text):
+            raise ValueError(TOO_DEEP)
+        table = tomllib.loads(text)
         start = preset(str(table.pop("preset"))).model_dump() if "preset" in table else {}
         merged = start | {"name": path.stem} | _expand(table, path.parent)
         if isinstance(model := table.get("model"), dict) and "kind" not in model:
@@ -29,6 +36,8 @@ def read_recipe(path: str | os.PathLike[str]) -> Recipe:
     except ValidationError as error:
         first = error.errors()[0]
         raise InputError(f"{path}: {'.'.join(map(str, first['loc'])) or 'recipe'}: {first['msg']}") from error
+    except RecursionError:
+        raise InputError(f"{path}: {TOO_DEEP}") from None
     except UnicodeDecodeError as error:
         raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from error
     except (OSError, ValueError) as error:

@@ -9,6 +9,7 @@ from typing import Any
 
 from fastapi import APIRouter, Depends, FastAPI
 from fastapi.middleware.cors import CORSMiddleware
+from fastapi.telemetry import TelemetryConfig
 from fastapi_offline import FastAPIOffline
 
 from bonaface.attempts import Attempts
@@ -22,6 +23,8 @@ from bonaface.service.state import State, require_key
 from bonaface.visible.verifier import Verifier
 
 SWEEP_SECONDS = 5
+# FastAPI reports to any OpenTelemetry that the host has set up, and a URL can hold an attempt's secret id.
+NO_TELEMETRY: TelemetryConfig = {"tracing": False, "metrics": False, "logs": False, "auto_configure": False}
 DESCRIPTION = """\
 Tells a live face from a print or a screen. It does not check whose face it is.
 
@@ -53,6 +56,7 @@ def create_app(verifier: Verifier, settings: Settings, extra: Sequence[APIRouter
         redirect_slashes=False,
         redoc_url=None,
         swagger_ui_parameters={"validatorUrl": None},  # The default is a badge from another host.
+        telemetry=NO_TELEMETRY,
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.service = service
