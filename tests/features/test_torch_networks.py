@@ -82,7 +82,7 @@ def test_weights_that_cannot_be_had_name_the_way_out(offline):
     with pytest.raises(ModelError, match=r"--preset paper-inception.*`file` setting"):
         torch_networks.weights_file(PRESETS["paper"].views[0].encoder)
     with pytest.raises(ModelError, match=r"cannot download timm/resnet18\.a1_in1k.*`file` setting"):
-        torch_networks.weights_file(Torch(kind="timm", model="resnet18.a1_in1k"))
+        torch_networks.weights_file(Torch(kind="timm", model="resnet18.a1_in1k", sha256="0" * 64))
 
 
 @pytest.mark.parametrize(

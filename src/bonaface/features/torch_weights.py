@@ -7,16 +7,18 @@ from bonaface.errors import ModelError, import_extra
 from bonaface.features.encoders import own_file
 from bonaface.recipes.recipe import Torch
 from bonaface.weights import files
-from bonaface.weights.catalogue import CATALOGUE
+from bonaface.weights.catalogue import CATALOGUE, Weights
 
 OWN_WEIGHTS = "name a copy of the weights in the encoder's `file` setting, in a recipe"
+# Before this release, a crafted checkpoint can run code in spite of `weights_only`.
+SAFE_TORCH = (2, 10)
 
 
 def weights_file(spec: Torch) -> Path:
     """The network's weights, downloaded if need be, and checked against the recipe's hash if it has one."""
     if spec.file is not None:
         return own_file(spec.file, spec.sha256)
-    path = _from_hub(spec.model) if spec.kind == "timm" else _from_torchvision(spec.model)
+    path = _from_hub(spec.model, spec.sha256) if spec.kind == "timm" else _from_torchvision(spec.model)
     return path if spec.sha256 is None else own_file(str(path), spec.sha256)
 
 
@@ -25,8 +27,14 @@ def read_tensors(path: Path) -> dict[str, Any]:
     torch = import_extra("torch", "torch")
     from safetensors.torch import load_file
 
+    is_pickle = path.suffix.lower() != ".safetensors"
+    if is_pickle and tuple(map(int, torch.__version__.split(".")[:2])) < SAFE_TORCH:
+        raise ModelError(
+            f"{path} is a checkpoint, which PyTorch {torch.__version__} cannot read safely: "
+            "upgrade to PyTorch 2.10 or later, or use a safetensors file"
+        )
     try:
-        if path.suffix.lower() == ".safetensors":
+        if not is_pickle:
             return load_file(path)
         checkpoint = torch.load(path, map_location="cpu", weights_only=True)
         return dict(checkpoint.get("state_dict", checkpoint))
@@ -57,24 +65,29 @@ def torchvision_weights(model: str) -> Any:
         ) from error
 
 
-def _from_hub(model: str) -> Path:
-    from huggingface_hub import hf_hub_download
-
+def _from_hub(model: str, sha256: str | None) -> Path:
     repository = timm_settings(model).hf_hub_id
     if not repository:
         raise ModelError(f"timm publishes no weights for {model}; {OWN_WEIGHTS}")
     for weights in CATALOGUE:
         if weights.repository == repository:
             return files.fetch(weights)
-    path = files.cache_folder() / repository / "model.safetensors"
-    if not path.is_file():
-        try:
-            hf_hub_download(repository, path.name, local_dir=path.parent, token=False)
-        except Exception as error:  # The client passes on the errors of whichever HTTP library it uses.
-            raise ModelError(
-                f"cannot download {repository} ({type(error).__name__}): connect to the internet, or {OWN_WEIGHTS}"
-            ) from error
-    return path
+    if (earlier := files.cache_folder() / repository / "model.safetensors").is_file():
+        return earlier  # Where release 0.1.0 put it.
+    if sha256 is None:
+        raise ModelError(
+            f"bonaface has no hash to check a download of {repository} by: copy the SHA-256 of its "
+            f"model.safetensors from the Hugging Face Hub to the encoder's `sha256` setting, or {OWN_WEIGHTS}"
+        )
+    name = f"{repository.rpartition('/')[2]}.safetensors"
+    try:
+        return files.fetch(
+            Weights(name, repository, revision="main", sha256=sha256, licence="its publisher's")
+        )
+    except ModelError as error:
+        raise ModelError(
+            f"cannot download {repository} with the recipe's SHA-256: check that and the connection, or {OWN_WEIGHTS}"
+        ) from error
 
 
 def _from_torchvision(model: str) -> Path:
