@@ -70,6 +70,22 @@ def test_scores_are_those_of_a_local_run_even_if_a_worker_is_killed(nodes, studi
     assert (studio / "ray.csv").read_bytes() == (studio / "local.csv").read_bytes()
 
 
+def test_a_file_that_kills_every_worker_is_unreadable_and_the_rest_are_done(nodes, studio, monkeypatch):
+    class Fragile(cluster.Worker):
+        def __call__(self, batch):
+            if any(pickle.loads(job)[1].path.name == "deadly" for job in batch["job"]):
+                os._exit(1)
+            return super().__call__(batch)
+
+    monkeypatch.setattr(cluster, "Worker", Fragile)
+    jobs = [Job(studio / ("deadly" if place == 3 else "0001/print"), 1) for place in range(16)]
+    done = list(cluster.on_ray(read_recipe(studio / "contrast.toml"), "cpu", jobs, nodes.address))
+    assert sorted(place for place, _ in done) == list(range(16))
+    assert [(place, "died" in str(fault)) for place, fault in done if isinstance(fault, MediaError)] == [
+        (3, True)
+    ]
+
+
 def test_an_experiment_gives_the_scores_of_a_local_run(nodes, studio):
     for name, engine in {"local": choose_engine(), "ray": choose_engine("ray", nodes.address)}.items():
         recipe = read_recipe(studio / "contrast.toml")

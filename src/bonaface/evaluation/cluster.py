@@ -5,23 +5,31 @@ import math
 import os
 import pickle
 import socket
+import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any
 from unittest import mock
 from urllib.parse import urlsplit
 
-from bonaface.errors import BonafaceError, InputError, MediaError, import_extra
+from bonaface.errors import InputError, MediaError, MissingExtraError, import_extra
 from bonaface.evaluation.cache import code_digest
 from bonaface.evaluation.engines import Done, on_threads
 from bonaface.evaluation.observations import Job
 from bonaface.recipes.recipe import Recipe
 
+# The guard against metadata queries reaches into Ray, and could miss silently in another release.
+RAY_RELEASE = "2.61"
+INSTALL = 'run `pip install ".[ray]"` in your clone of bonaface'
 # A block is what Ray hands a worker, and what is done again if that worker dies.
 MAX_BLOCK_JOBS = 16
 BLOCKS_A_WORKER = 4
+RETRIES = 1
 CONNECT_WAIT_SECONDS = 5
 THREADS_A_CORE, THREADS_A_GPU = 2, 8
+
+Reply = list[tuple[int, bytes | MediaError, bool]] | Exception
+"""Each job's place, its outcome and whether the node sees its file; or the fault that ends the run."""
 
 
 class Worker:
@@ -40,7 +48,7 @@ class Worker:
         try:
             done = on_threads(Recipe.model_validate_json(self._recipe), self._device, jobs, self._threads)
             reply: object = [(places[n], outcome, jobs[n].path.exists()) for n, outcome in done]
-        except BonafaceError as fault:  # Raised here, it would reach the user inside Ray's tracebacks.
+        except Exception as fault:  # Raised here, it would pass for the worker's death.
             reply = fault
         return {"reply": [pickle.dumps(reply)]}
 
@@ -56,26 +64,52 @@ def on_ray(
         resource, threads = ("GPU", THREADS_A_GPU) if gpu else ("CPU", THREADS_A_CORE)
         if not (available := int(ray.cluster_resources().get(resource, 0))):
             raise InputError(f"the Ray cluster has no {resource} to run on")
-        workers = min(workers or available, available, len(jobs))
-        blocks = max(math.ceil(len(jobs) / MAX_BLOCK_JOBS), BLOCKS_A_WORKER * workers)
-        items = [{"job": pickle.dumps(numbered)} for numbered in enumerate(jobs)]
-        replies = ray.data.from_items(items, override_num_blocks=min(blocks, len(jobs))).map_batches(
-            Worker,
-            fn_constructor_args=(recipe.model_dump_json(), device, threads, code_digest()),
-            compute=ray.data.ActorPoolStrategy(min_size=1, max_size=workers, initial_size=workers),
-            batch_size=MAX_BLOCK_JOBS if gpu else None,
-            num_cpus=1,
-            num_gpus=int(gpu),
-        )
-        for batch in replies.iter_batches(batch_size=None, prefetch_batches=0):
-            for reply in batch["reply"]:
-                yield from _checked(pickle.loads(reply), jobs)
+        workers = min(workers or available, available)
+        arguments = (recipe.model_dump_json(), device, threads, code_digest())
+        left = dict(enumerate(jobs))
+        # A block is lost with its worker. Its jobs are then done singly, so that only the deadly one is lost.
+        for size in (MAX_BLOCK_JOBS, 1):
+            if left:
+                for reply in _replies(ray, dict(left), arguments, workers, size, gpu):
+                    for place, outcome in _checked(reply, jobs):
+                        del left[place]
+                        yield place, outcome
+        for place, job in left.items():
+            yield place, MediaError(f"{job.path}: each Ray worker that read it died")
 
 
-def _checked(
-    reply: list[tuple[int, bytes | MediaError, bool]] | BonafaceError, jobs: Sequence[Job]
-) -> Iterator[Done]:
-    if isinstance(reply, BonafaceError):
+def _replies(
+    ray: Any, jobs: dict[int, Job], arguments: tuple[object, ...], workers: int, size: int, gpu: bool
+) -> Iterator[Reply]:
+    """For each block, of up to `size` jobs, whose worker survived it."""
+    workers = min(workers, len(jobs))
+    blocks = max(math.ceil(len(jobs) / size), BLOCKS_A_WORKER * workers)
+    items = [{"job": pickle.dumps(numbered)} for numbered in jobs.items()]
+    dataset = ray.data.from_items(items, override_num_blocks=min(blocks, len(jobs)))
+    dataset.context.max_errored_blocks = -1
+    # Ray retries without end by default, and deprecates the only way to say otherwise.
+    warnings.filterwarnings("ignore", "`ray_remote_args` is deprecated", module=__name__)
+    replies = dataset.map_batches(
+        Worker,
+        fn_constructor_args=arguments,
+        compute=ray.data.ActorPoolStrategy(
+            min_size=1,
+            max_size=workers,
+            initial_size=workers,
+            # A block that waits on a worker dies with it.
+            max_tasks_in_flight_per_actor=1 if size == 1 else None,
+        ),
+        batch_size=size if gpu and size > 1 else None,
+        num_cpus=1,
+        num_gpus=int(gpu),
+        max_task_retries=RETRIES,
+    )
+    for batch in replies.iter_batches(batch_size=None, prefetch_batches=0):
+        yield from map(pickle.loads, batch["reply"])
+
+
+def _checked(reply: Reply, jobs: Sequence[Job]) -> Iterator[Done]:
+    if isinstance(reply, Exception):
         raise reply
     for place, outcome, visible in reply:
         # As a non-response, this would make the scores depend on which node got the file.
@@ -97,6 +131,8 @@ def _connected(address: str | None) -> Iterator[Any]:
     import_extra("ray.data", "ray")
     import ray
 
+    if not ray.__version__.startswith(f"{RAY_RELEASE}."):
+        raise MissingExtraError(f"this needs Ray {RAY_RELEASE}, not {ray.__version__}: {INSTALL}")
     if ray.is_initialized():
         yield ray
         return
@@ -131,5 +167,11 @@ def without_usage_probe() -> Iterator[None]:
     With the dashboard and usage statistics both off, that process still asks the metadata services of three
     clouds which one it is on, and Ray has no switch for it.
     """
-    with mock.patch("ray._private.node.Node.start_api_server"):
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(mock.patch("ray._private.node.Node.start_api_server"))
+        except (AttributeError, ImportError) as error:
+            raise MissingExtraError(
+                f"this Ray cannot be kept from querying cloud metadata addresses, so it is not started: {INSTALL}"
+            ) from error
         yield
