@@ -132,7 +132,7 @@ class Attempts:
         with self._store.writing() as db:
             now = self._clock()
             record = records.read(db, digest(token), now)
-            if result is None or not _failed(result):
+            if result is None or not result.suspect:
                 records.remove_strike(db, digest(token))
             elif record is not None:
                 records.prolong_strikes(db, record.subject, now, now + self._rules.lock_seconds)
@@ -184,11 +184,6 @@ class Attempts:
         if (lock := self._lock(db, name)).until is not None:
             raise LockedError(max(math.ceil(lock.until - self._clock()), 1))
         return lock.subject
-
-
-def _failed(result: Result) -> bool:
-    """A framed face is most likely on a screen, whose holder must not be free to try until its edges go unseen."""
-    return result.verdict is Verdict.ATTACK or Reason.FRAMED in result.reasons
 
 
 def _derive(secret: str, purpose: bytes) -> bytes:

@@ -41,6 +41,7 @@ class Reason(StrEnum):
     TOO_LITTLE_CONTEXT = "too_little_context", "Move back, so that your head and shoulders are in view."
     TOO_FEW_FRAMES = "too_few_frames", "Stay in view a little longer."
     FRAMED = "framed", "Straight edges box your face in, as a screen's would. Step away from them."
+    UNFAMILIAR = "unfamiliar", "This may be a new light or camera. Try again in even light, or enrol here."
     LOW_SCORE = "low_score", "This does not look like a live face."
     INCONSISTENT = "inconsistent", "Part of the clip does not look like a live face."
     PARTLY_NOT_SKIN = "partly_not_skin", "Part of the face does not reflect light as skin does."
@@ -53,10 +54,11 @@ class Result:
     Attributes
     ----------
     media : the path or name of what was judged.
-    score : rises with liveness; None when nothing could be judged.
+    score : rises with liveness. A retry has none, unless it is `unfamiliar`, and so below the threshold.
     threshold : the lowest score that is `live`.
     frames_used, frames_skipped : how many frames were scored, and how many were passed over as unusable.
     frame, box : the number of the frame with the best face judged, and where that face is in it.
+    cues : each cue in use, with its mean contribution to the frames' scores, or None if it was not needed.
     image : that face, as uint8 RGB. Give your face matcher this image and no other.
     """
 
@@ -69,10 +71,18 @@ class Result:
     frames_skipped: int = 0
     frame: int | None = None
     box: Box | None = None
+    cues: dict[str, float | None] = field(default_factory=dict, hash=False)
     image: np.ndarray | None = field(default=None, repr=False, compare=False)
 
     def __bool__(self) -> bool:
         return self.verdict is Verdict.LIVE
+
+    @property
+    def suspect(self) -> bool:
+        """Whether it was judged and did not pass. Whoever presented it should not be told which way it failed."""
+        return self.verdict is Verdict.ATTACK or not {Reason.FRAMED, Reason.UNFAMILIAR}.isdisjoint(
+            self.reasons
+        )
 
     def to_dict(self) -> dict[str, Any]:
         """Every field but the image, ready for JSON."""

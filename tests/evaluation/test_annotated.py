@@ -4,7 +4,7 @@ import pytest
 from bonaface.evaluation.annotated import look_annotated
 from bonaface.evaluation.datasets.annotations import Annotations
 from bonaface.evaluation.experiment import run_experiment
-from bonaface.evaluation.observations import Job, survey_of
+from bonaface.evaluation.jobs import Job, survey_of
 from bonaface.media.frames import Frame
 from bonaface.recipes.files import read_recipe
 from bonaface.results import Reason

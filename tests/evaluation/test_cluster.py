@@ -15,7 +15,7 @@ from bonaface.evaluation import cluster
 from bonaface.evaluation.archive import score_archive
 from bonaface.evaluation.engines import choose_engine
 from bonaface.evaluation.experiment import run_experiment
-from bonaface.evaluation.observations import Job
+from bonaface.evaluation.jobs import Job
 from bonaface.recipes.files import read_recipe
 
 pytestmark = pytest.mark.skipif(find_spec("ray") is None, reason="needs the ray extra")

@@ -3,7 +3,7 @@ from dataclasses import fields, replace
 import pytest
 
 from bonaface.evaluation import observations
-from bonaface.evaluation.observations import Job, Observation, Observer, survey_of
+from bonaface.evaluation.jobs import Job, Observation, Observer, survey_of
 from bonaface.recipes.files import read_recipe
 from bonaface.results import Reason
 from bonaface.visible.survey import Sighting

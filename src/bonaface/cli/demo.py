@@ -33,7 +33,8 @@ def demo() -> None:
     }
     with tempfile.TemporaryDirectory() as folder, Verifier(Path(folder) / "demo.db") as verifier:
         verifier.enroll("demo", [genuine_frame(seed) for seed in range(8)])
-        click.echo(f"Enrolled with the {verifier.recipe.detector} detector.\n")
+        cues = ", ".join(verifier.evidence("demo"))
+        click.echo(f"Enrolled with the {verifier.recipe.detector} detector. Evidence: {cues}.\n")
         for label, frame in probes.items():
             click.echo("  " + describe(replace(verifier.verify("demo", frame), media=label)))
     click.echo(NEXT_STEPS)

@@ -13,6 +13,7 @@ from bonaface.cli.output import json_option, printable, progress
 @click.command()
 @click.argument("name")
 @click.argument("media", nargs=-1, required=True)
+@click.option("--force", is_flag=True, help="Enrol a capture although it looks like a print or a screen.")
 @store_option
 @preset_option
 @recipe_option
@@ -21,6 +22,7 @@ from bonaface.cli.output import json_option, printable, progress
 def enroll(
     name: str,
     media: tuple[str, ...],
+    force: bool,
     store: str | None,
     preset: str | None,
     recipe: str | None,
@@ -34,20 +36,27 @@ def enroll(
     from bonaface import Verifier
 
     with Verifier(store, preset=preset, recipe=recipe, device=device) as verifier:
-        enrolled = verifier.enroll(name, *media, progress=partial(progress, description="Enrolling"))
-        used = verifier.recipe
+        enrolled = verifier.enroll(
+            name, *media, force=force, progress=partial(progress, description="Enrolling")
+        )
+        used, cues = verifier.recipe, verifier.evidence(name)
     subject = enrolled.subject
     if as_json:
-        extras = {"added": enrolled.added, "flagged": subject.flagged, "detector": used.detector}
+        extras = {
+            "added": enrolled.added,
+            "flagged": subject.flagged,
+            "detector": used.detector,
+            "cues": cues,
+        }
         click.echo(json.dumps(asdict(subject) | extras))
     else:
         click.echo(
             f"{printable(subject.name)}: {enrolled.added} added, {len(subject.enrolments)} enrolled in all "
-            f"({printable(used.name)} recipe, {used.detector} detector)"
+            f"({printable(used.name)} recipe, {used.detector} detector)\nEvidence: {printable(', '.join(cues))}"
         )
     if subject.flagged:
         click.echo(
-            f"Warning: {printable(subject.name)} is flagged. To other people's models, an enrolment looks like "
-            "a print or a screen. If it is one, remove the person and enrol them again.",
+            f"Warning: {printable(subject.name)} is flagged: an enrolment looks like a print or a screen, and lets "
+            "such pictures pass for them. If it is one, remove it with `bonaface subjects remove --enrolment`.",
             err=True,
         )

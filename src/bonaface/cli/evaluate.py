@@ -17,7 +17,9 @@ FOLDER = click.Path(file_okay=False, path_type=Path)
 
 @click.command()
 @click.argument("source", type=click.Path(path_type=Path))
-@click.option("--protocol", metavar="NAME", help="cross-day, same-day, or one of the dataset's own.")
+@click.option(
+    "--protocol", metavar="NAME", help="cross-day, same-day, strangers, or one of the dataset's own."
+)
 @click.option(
     "--out", required=True, type=FOLDER, help="The folder for scores, metrics.json and report.html."
 )
@@ -39,7 +41,7 @@ FOLDER = click.Path(file_okay=False, path_type=Path)
     help="Add a table of the kernel Fisher null-space paper. May be repeated.",
 )
 @click.option("--thumbnails", is_flag=True, help="Show the faces of the worst cases in the report.")
-@click.option("--cache", type=FOLDER, help="Where features are kept.  [default: in your cache folder]")
+@click.option("--cache", type=FOLDER, help="Keep the faces' features here, for later runs.")
 @device_option
 @engine_options
 @json_option
@@ -58,10 +60,9 @@ def evaluate(
 ) -> None:
     """Run a protocol on a dataset, and report its error rates.
 
-    SOURCE is a manifest, or the folder of Replay-Attack, Replay-Mobile, OULU-NPU, MSU-MFSD or NUAA. Features are
-    cached, so an interrupted run resumes.
+    SOURCE is a manifest, or the folder of Replay-Attack, Replay-Mobile, OULU-NPU, MSU-MFSD or NUAA. An
+    interrupted run resumes.
     """
-    from bonaface.evaluation.cache import default_folder
     from bonaface.evaluation.engines import choose_engine
     from bonaface.evaluation.experiment import run_experiment
     from bonaface.recipes.files import choose_recipe
@@ -84,5 +85,5 @@ def evaluate(
         lines.append(f"  {'EER (mean over people)':<30}{summary['per_person_eer']:>8.2%}")
     for table in summary["tables"]:
         lines += ["", table["title"], *aligned(table["columns"], table["rows"]), table["note"]]
-    lines += ["", f"Report: {out / 'report.html'}", f"Cached face features: {cache or default_folder()}"]
+    lines += ["", f"Report: {out / 'report.html'}", *([f"Cached face features: {cache}"] if cache else [])]
     click.echo("\n".join(map(printable, lines)))

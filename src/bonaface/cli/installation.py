@@ -11,7 +11,6 @@ from bonaface.errors import ModelError
 PACKAGES = (
     "bonaface",
     "numpy",
-    "onnxruntime",
     "av",
     "pillow",
     "sqlalchemy",
@@ -38,17 +37,17 @@ def download(folder: Path | None, everything: bool) -> None:
 
     folder = folder or files.folders()[0]
     folder.mkdir(parents=True, exist_ok=True)
-    for weights in catalogue.CATALOGUE if everything else (catalogue.DINOV2_SMALL, catalogue.YUNET):
+    for weights in catalogue.CATALOGUE if everything else (catalogue.DINOV2_SMALL, *catalogue.OPTIONAL):
         try:
             path = files.find(weights) or files.download(weights, folder)
         except ModelError as error:
-            if weights is not catalogue.YUNET:
+            if weights not in catalogue.OPTIONAL:
                 raise
-            click.echo(f"Warning: {error}. Without it, a new store takes the next detector.", err=True)
+            click.echo(f"Warning: {error}. The default preset does without it until then.", err=True)
             continue
         if path.parent.resolve() != folder.resolve():
-            shutil.copyfile(path, folder / weights.name)
-        click.echo(folder / weights.name)
+            shutil.copyfile(path, folder / path.name)
+        click.echo(folder / path.name)
 
 
 @click.command()
@@ -57,13 +56,16 @@ def doctor() -> None:
     from importlib import metadata, util
 
     import cv2
+    import onnxruntime
 
     from bonaface.faces.detectors import fallback, has_cascades
+    from bonaface.recipes.presets import DEFAULT
     from bonaface.store.database import default_location
     from bonaface.weights import catalogue, files
 
     facts = {"python": f"{platform.python_version()} on {platform.system()} {platform.machine()}"}
     facts |= {name: metadata.version(name) for name in PACKAGES}
+    facts["onnxruntime"] = onnxruntime.__version__
     # Every OpenCV wheel installs the same module, so no package's version says which one is loaded.
     cascades = "with" if has_cascades() else "without"
     facts["cv2"] = f"{cv2.__version__} {cascades} Haar cascades, from {Path(cv2.__file__).parent}"
@@ -75,12 +77,16 @@ def doctor() -> None:
     facts["detector for a new store"] = (
         "yunet" if has_yunet else f"{fallback()}, unless yunet can be downloaded"
     )
+    has_pair = all(map(files.find, catalogue.PAIR.values()))
+    cues = ", ".join(cue.name for cue in (DEFAULT if has_pair else DEFAULT.without_pair()).cues)
+    facts["evidence for a new store"] = (
+        cues if has_pair else f"{cues}, unless the MiniFASNet pair can be downloaded"
+    )
     facts["default store"] = str(default_location())
-    facts["device"] = "cpu"
+    facts["ONNX Runtime's providers"] = ", ".join(onnxruntime.get_available_providers())
     if util.find_spec("torch"):
         import torch
 
-        if torch.cuda.is_available():
-            facts["device"] += f", cuda ({torch.cuda.get_device_name()})"
+        facts["PyTorch's GPU"] = torch.cuda.get_device_name() if torch.cuda.is_available() else "none"
     for name, fact in facts.items():
         click.echo(f"{name:<34}{fact}")

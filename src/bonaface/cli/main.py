@@ -83,4 +83,4 @@ class Commands(click.Group):
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="bonaface")
 def main() -> None:
-    """Tell a live face from a print, a screen or a mask, learning from genuine captures alone."""
+    """Tell a live face from a print or a screen, and fit your camera from genuine captures alone."""

@@ -30,11 +30,20 @@ def progress(items: Iterable[Item], description: str, total: int | None = None) 
     return tqdm(items, desc=description, total=total, delay=1, leave=False, disable=None)
 
 
+def _parts(result: Result) -> str:
+    parts = [
+        f"{printable(name)} {part:+.2f}"
+        for name, part in result.cues.items()
+        if part and len(result.cues) > 1
+    ]
+    return f"; {', '.join(parts)}" if parts else ""
+
+
 def describe(result: Result) -> str:
     """One readable line."""
     line = f"{printable(result.media)}: {click.style(result.verdict, fg=COLOURS[result.verdict], bold=True)}"
     if result.score is not None:
-        line += f" (score {result.score:.3f}, threshold {result.threshold:.3f})"
+        line += f" (score {result.score:.3f}, threshold {result.threshold:.3f}{_parts(result)})"
     return line + "".join(f" [{reason}] {reason.advice}" for reason in result.reasons)
 
 

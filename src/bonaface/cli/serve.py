@@ -43,6 +43,7 @@ EPILOG = (
 @click.option("--lock-seconds", default=900, type=COUNT, metavar="S", help="How long a lock lasts.")
 @preset_option
 @recipe_option
+@click.option("--research", is_flag=True, help="Serve a store of the one-class model, which is not safe.")
 @device_option
 @click.option("--spectral-model", metavar="FILE", help="Also judge multispectral captures, with this model.")
 @reader_options
@@ -84,6 +85,7 @@ def _settings(key: str, options: dict[str, Any]) -> Settings:
         max_upload=options["max_upload"] * MEGABYTE,
         workers=options["workers"] or default_workers(),
         queue=options["queue"],
+        research=options["research"],
         attempts=Rules(options["attempt_seconds"], options["max_failures"], options["lock_seconds"]),
     )
 

@@ -58,16 +58,17 @@ def show(name: str, store: str | None, as_json: bool) -> None:
     click.echo(_line(subject, as_json))
     for enrolment in () if as_json else subject.enrolments:
         warning = ", flagged: looks like a print or a screen" if enrolment.flagged else ""
-        click.echo(f"  {enrolment.created}  {enrolment.frames} frames{warning}")
+        click.echo(f"  {enrolment.id}  {enrolment.created}  {enrolment.frames} frames{warning}")
 
 
 @subjects.command()
 @click.argument("name")
+@click.option("--enrolment", metavar="ID", help="Only this one, as `show` names it.")
 @store_option
-def remove(name: str, store: str | None) -> None:
+def remove(name: str, enrolment: str | None, store: str | None) -> None:
     """Erase a person from the store and its models."""
-    _open(store).remove(name)
-    click.echo(f"Removed {printable(name)}")
+    _open(store).remove(name, enrolment)
+    click.echo(f"Removed {'one enrolment of ' if enrolment else ''}{printable(name)}")
 
 
 @subjects.command()
@@ -75,13 +76,14 @@ def remove(name: str, store: str | None) -> None:
 @click.argument("names", nargs=-1)
 @store_option
 def export(file: str, names: tuple[str, ...], store: str | None) -> None:
-    """Write NAMES, or the whole store, to a new FILE."""
+    """Write NAMES, or everyone, to a new FILE, with the taught attacks and the threshold."""
     click.echo(f"Exported {len(_open(store).export_to(file, *names))} to {printable(file)}")
 
 
 @subjects.command("import")
 @click.argument("file")
+@click.option("--merge", is_flag=True, help="People of the same name in both stores are the same people.")
 @store_option
-def import_all(file: str, store: str | None) -> None:
+def import_all(file: str, merge: bool, store: str | None) -> None:
     """Add everyone from an exported FILE."""
-    click.echo(f"Imported {len(_open(store).import_from(file))}")
+    click.echo(f"Imported {len(_open(store).import_from(file, merge=merge))}")

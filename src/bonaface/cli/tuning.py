@@ -22,7 +22,7 @@ from bonaface.cli.output import json_option, printable, progress
 def calibrate(
     manifest: str | None, bpcer: float, reset: bool, store: str | None, device: str, as_json: bool
 ) -> None:
-    """Set the threshold from genuine captures.
+    """Raise the threshold, from genuine captures.
 
     MANIFEST lists captures that were not enrolled. Rows labelled as attacks are passed over, and a subject who is
     not enrolled is judged as by `check`.
@@ -37,9 +37,8 @@ def calibrate(
             verifier.reset_threshold()
             click.echo("The threshold is the default again")
             return
-        enrolled = {subject.name for subject in verifier.subjects()}
         rows = [row for row in read_manifest(manifest, require=()) if row.label != "attack"]
-        captures = [(row.subject if row.subject in enrolled else None, row.path) for row in rows]
+        captures = [(row.subject or None, row.path) for row in rows]
         done = verifier.calibrate(captures, bpcer, progress=partial(progress, description="Calibrating"))
     line = f"Threshold {done.threshold:.3f} for a BPCER of {100 * bpcer:g}%, from {done.captures} captures"
     click.echo(json.dumps(asdict(done)) if as_json else f"{line} ({done.retries} more were retries)")

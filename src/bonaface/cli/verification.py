@@ -5,13 +5,15 @@ from functools import partial
 import click
 
 from bonaface.cli.options import device_option, store_option
-from bonaface.cli.output import json_option, judge_each
+from bonaface.cli.output import json_option, judge_each, printable
 
 EXIT_STATUSES = (
     "Exit status: 0 if all are live, 1 if any is an attack, else 3 if any is a retry; 2 for an error."
 )
 
-explain_option = click.option("--explain", metavar="FILE.png", help="Draw the regions and the scores.")
+explain_option = click.option(
+    "--explain", metavar="FILE.png", help="Draw the regions, and each cue's part in the score."
+)
 
 
 def _run(
@@ -27,6 +29,10 @@ def _run(
     if explain is not None and (len(media) > 1 or not explain.lower().endswith(".png")):
         raise click.UsageError("--explain draws one presentation, into a file that ends in .png")
     with Verifier(store, device=device) as verifier:
+        if name is None and store is not None and not verifier.store.exists:
+            click.echo(
+                f"There is no store at {printable(verifier.store.name)}, so nobody is enrolled", err=True
+            )
         if explain is not None:
             judge_each(partial(verifier.explain, name, picture=explain), media, as_json)
         judge_each(verifier.check if name is None else partial(verifier.verify, name), media, as_json)
@@ -56,5 +62,8 @@ def verify(
 @explain_option
 @json_option
 def check(media: tuple[str, ...], store: str | None, device: str, explain: str | None, as_json: bool) -> None:
-    """Judge a face that is not enrolled, by those that are."""
+    """Judge whether anyone's face is live.
+
+    It needs no store, and gains from one in which people were enrolled on the same camera.
+    """
     _run(None, media, store, device, explain, as_json)

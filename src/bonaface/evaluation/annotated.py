@@ -10,10 +10,10 @@ from bonaface.faces.detectors import load_detector
 from bonaface.faces.geometry import Face
 from bonaface.media.frames import Frame
 from bonaface.recipes.recipe import Recipe
-from bonaface.visible.survey import Sighting, look
+from bonaface.visible.inspection import Inspected, inspect
 
 
-def look_annotated(recipe: Recipe, annotations: Annotations, turn: bool, frame: Frame) -> Sighting:
+def inspect_annotated(recipe: Recipe, annotations: Annotations, turn: bool, frame: Frame) -> Inspected:
     """The dataset says where the face is, and the detector gives its landmarks if it finds a face there.
 
     Otherwise mean landmarks stand in. A frame without an annotation is left to the detector alone.
@@ -21,9 +21,9 @@ def look_annotated(recipe: Recipe, annotations: Annotations, turn: bool, frame: 
     if turn:
         frame = replace(frame, pixels=np.ascontiguousarray(frame.pixels[::-1, ::-1]))
     if (marked := marked_face(annotations, frame)) is None:
-        return look(recipe, frame)
-    there = [face for face in load_detector(recipe.detector)(frame.pixels) if coincide(face, marked)]
-    return look(recipe, frame, there[:1] or [marked])
+        return inspect(recipe, frame)
+    there = [face for face in load_detector(recipe.detector)(frame.pixels) if marked.coincides(face)]
+    return inspect(recipe, frame, there[:1] or [marked])
 
 
 def marked_face(annotations: Annotations, frame: Frame) -> Face | None:
@@ -33,11 +33,6 @@ def marked_face(annotations: Annotations, frame: Frame) -> Face | None:
     height, width = (round(side * frame.scale) for side in frame.pixels.shape[:2])
     box = annotations.box(frame.index, width, height)
     return None if box is None else Face.from_box(np.array(box)).scaled(1 / frame.scale)
-
-
-def coincide(face: Face, marked: Face) -> bool:
-    apart = np.linalg.norm(face.landmarks.mean(axis=0) - marked.landmarks.mean(axis=0))
-    return bool(apart < marked.size / 2 and 1 / 2 < face.size / marked.size < 2)
 
 
 def stored_upside_down(path: Path, annotations: Annotations) -> bool:

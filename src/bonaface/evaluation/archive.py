@@ -3,25 +3,27 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from bonaface.errors import InputError, MediaError, StoreError
-from bonaface.evaluation.cache import code_digest, digest_of
+from bonaface.evaluation.cache import FEATURE_CODE, code_digest, digest_of
 from bonaface.evaluation.engines import Engine, Progress, on_threads, unwatched
+from bonaface.evaluation.jobs import NOT_ENROLLED, UNREADABLE, Job
 from bonaface.evaluation.journal import Journal
-from bonaface.evaluation.observations import NOT_ENROLLED, UNREADABLE, Job, Observation
 from bonaface.evaluation.overlap import files_within
 from bonaface.manifests import Presentation, read_manifest, write_table
 from bonaface.outputs import BATCH_SCORES, JOURNAL, require_replaceable
+from bonaface.recipes.presets import DEFAULT
 from bonaface.results import Verdict
 from bonaface.store import queries
 from bonaface.store.database import Database, Location
 from bonaface.store.queries import Site, clean_name
-from bonaface.visible.judge import Bench
-from bonaface.visible.records import parse_recipe
+from bonaface.visible.model_cache import ModelCache
+from bonaface.visible.observation import Observation
+from bonaface.visible.scorer import UnmeasuredError
 
 
 class Outcome(NamedTuple):
@@ -88,20 +90,23 @@ class _Scoring:
 
     def __init__(self, store: Database, items: Sequence[Presentation], device: str) -> None:
         self._store, self._items, self._device = store, items, device
-        self._bench = Bench(store, device)
+        self._models = ModelCache(store, DEFAULT)
         self._claims = [clean_name(item.subject) if item.subject else None for item in items]
-        with store.reading() as db:
-            self._sites = {claim: queries.read_site(db, claim) for claim in dict.fromkeys(self._claims)}
+        self._sites = {claim: self._read_site(claim) for claim in dict.fromkeys(self._claims)}
         self._known = {claim for claim, site in self._sites.items() if claim is None or site.subject_version}
         if not self._known:
             raise InputError(
                 f"none of the manifest's subjects, such as {self._claims[0]!r}, is enrolled in {store.name}"
             )
-        # An empty store, or one that cannot judge a row with no subject, is refused now and not hours later.
-        self._bench.judge(None if None in self._known else min(filter(None, self._known)))
-        self._recipe = parse_recipe(self._sites[self._claims[0]].recipe or "")
+        # A store that cannot judge a row with no subject is refused now and not hours later.
+        self._recipe = self._models.scorer(
+            None if None in self._known else min(filter(None, self._known))
+        ).recipe
+        how = digest_of(
+            self._recipe.model_dump_json(), device, code_digest((*FEATURE_CODE, "visible", "recipes"))
+        )
         self.keys = [
-            digest_of(item.path, _signature(item.path), claim, self._sites[claim], device, code_digest())
+            digest_of(item.path, _signature(item.path), claim, self._sites[claim], how)
             for item, claim in zip(items, self._claims, strict=True)
         ]
 
@@ -113,15 +118,25 @@ class _Scoring:
             if key not in journal.entries and self._claims[n] in self._known
         ]
         rows.sort(key=lambda row: self._claims[row] or "")  # So that each person's model is read once.
-        jobs = [Job(self._items[row].path, self._recipe.probe_frames) for row in rows]
         # These stay out of the journal, since the fault may be a disk that is mounted again next time.
         unreadable: dict[str, Outcome] = {}
-        for place, done in progress(engine(self._recipe, self._device, jobs), len(jobs)):
-            key, claim = self.keys[rows[place]], self._claims[rows[place]]
-            if isinstance(done, MediaError):
-                unreadable[key] = Outcome(reasons=UNREADABLE, error=str(done))
-            else:
-                journal.add(key, self._judge(claim, Observation.from_bytes(done, "")))
+        # Workers have no store, so they cannot tell which faces need the costly cues. Those are done a second time.
+        for first_only in (True, False) if self._recipe.classifiers else (False,):
+            rows = [
+                row
+                for row in rows
+                if self.keys[row] not in journal.entries and self.keys[row] not in unreadable
+            ]
+            jobs = [
+                Job(self._items[row].path, self._recipe.probe_frames, first_only=first_only) for row in rows
+            ]
+            for place, done in progress(engine(self._recipe, self._device, jobs), len(jobs)):
+                key, claim = self.keys[rows[place]], self._claims[rows[place]]
+                if isinstance(done, MediaError):
+                    unreadable[key] = Outcome(reasons=UNREADABLE, error=str(done))
+                else:
+                    with suppress(UnmeasuredError):
+                        journal.add(key, self._judge(claim, Observation.from_bytes(done)))
         return [
             Outcome(*journal.entries[key])
             if key in journal.entries
@@ -131,18 +146,23 @@ class _Scoring:
 
     def _judge(self, claim: str | None, seen: Observation) -> Outcome:
         try:
-            result = self._bench.judge(claim).weigh(seen.survey, seen.features).result
+            result = self._models.scorer(claim).result(seen)
         finally:
-            self._require_unchanged(claim, self._sites[claim])
+            self._require_unchanged(claim)
         score = math.nan if result.score is None else result.score
         return Outcome(score, result.verdict, " ".join(result.reasons), result.threshold, result.frames_used)
 
-    def _require_unchanged(self, claim: str | None, site: Site) -> None:
+    def _read_site(self, claim: str | None) -> Site:
+        if claim is None and not self._store.exists:
+            return Site(None, None, None, None)
         with self._store.reading() as db:
-            if queries.read_site(db, claim) != site:
-                raise StoreError(
-                    f"{self._store.name} changed during the run; run it again, which scores the affected rows afresh"
-                )
+            return queries.read_site(db, claim)
+
+    def _require_unchanged(self, claim: str | None) -> None:
+        if self._read_site(claim) != self._sites[claim]:
+            raise StoreError(
+                f"{self._store.name} changed during the run; run it again, which scores the affected rows afresh"
+            )
 
 
 def _signature(path: Path) -> list[tuple[str, int, int]]:

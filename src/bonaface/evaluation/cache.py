@@ -8,14 +8,13 @@ from functools import cache
 from importlib import resources
 from pathlib import Path
 
-import platformdirs
-
 from bonaface.errors import MediaError
 from bonaface.evaluation.engines import Engine, Progress
-from bonaface.evaluation.observations import Job, Observation
+from bonaface.evaluation.jobs import Job
 from bonaface.evaluation.overlap import files_within
 from bonaface.manifests import write_atomically
 from bonaface.recipes.recipe import Recipe
+from bonaface.visible.observation import Observation
 from bonaface.weights.files import sha256
 
 # An installation from a clone keeps its version number while its code changes, so keys cover the code itself.
@@ -23,20 +22,20 @@ FEATURE_CODE = (
     "media",
     "faces",
     "features",
-    "visible",
+    "visible/inspection.py",
+    "visible/segments.py",
+    "visible/observation.py",
+    "visible/observer.py",
+    "visible/simulation",
     "evaluation/annotated.py",
-    "evaluation/observations.py",
+    "evaluation/jobs.py",
 )
 
 
-def default_folder() -> Path:
-    return platformdirs.user_cache_path("bonaface") / "features"
-
-
 @cache
-def code_digest() -> str:
+def code_digest(names: tuple[str, ...] = FEATURE_CODE) -> str:
     package = Path(str(resources.files("bonaface")))
-    places = [package / name for name in FEATURE_CODE]
+    places = [package / name for name in names]
     sources = [
         file for place in places for file in (sorted(place.rglob("*.py")) if place.is_dir() else [place])
     ]
@@ -89,9 +88,9 @@ class FeatureCache:
             return MediaError(f"{job.path}: {getattr(error, 'strerror', error)}")
         if not content:
             return MediaError(f"{job.path}: there is no such file, or folder of frames")
-        # The model matters only to simulations, and the job has its own number of frames.
-        unused = {"name", "enrolment_frames", "probe_frames"} | ({"model"} if job.among is None else set())
-        settings = self._recipe.model_dump_json(exclude=unused), job.frames, job.among, job.annotations
+        recipe = self._recipe
+        networks = recipe.model_dump_json(include={"detector", "views", "classifiers", "min_context"})
+        settings = networks, recipe.takes_close_ups, job.frames, job.simulations, job.annotations
         return self.folder / f"{digest_of(content, settings, self._device, code_digest())}.npz"
 
 

@@ -15,7 +15,7 @@ from urllib.parse import urlsplit
 from bonaface.errors import InputError, MediaError, MissingExtraError, import_extra
 from bonaface.evaluation.cache import code_digest
 from bonaface.evaluation.engines import Done, on_threads
-from bonaface.evaluation.observations import Job
+from bonaface.evaluation.jobs import Job
 from bonaface.recipes.recipe import Recipe
 
 # The guard against metadata queries reaches into Ray, and could miss silently in another release.

@@ -6,12 +6,13 @@ from functools import partial
 from itertools import islice
 
 from bonaface.errors import InputError, MediaError
-from bonaface.evaluation.observations import Job, Observer
+from bonaface.evaluation.jobs import Job
+from bonaface.features.extractor import preload
 from bonaface.machine import cores
 from bonaface.recipes.recipe import Recipe
 
 Done = tuple[int, bytes | MediaError]
-"""A job's place in the list, and what an `Observer` made of it."""
+"""A job's place in the list, and what came of it."""
 
 Engine = Callable[[Recipe, str, Sequence[Job]], Iterator[Done]]
 """Does each job once, with this recipe and device, and gives them back in any order."""
@@ -36,14 +37,15 @@ def on_threads(
     """Decoders, detectors and networks all release the GIL, so one file is decoded while another is encoded."""
     if not jobs:
         return
-    observe, waiting = Observer(recipe, device), enumerate(jobs)
+    preload(recipe, device)
+    waiting = enumerate(jobs)
     workers = workers or max(cores(), 2)
     with ThreadPoolExecutor(workers) as pool:
         # No more are submitted than can start, so that memory is flat and an interruption is prompt.
-        running = {pool.submit(observe, job): place for place, job in islice(waiting, workers)}
+        running = {pool.submit(job.do, recipe, device): place for place, job in islice(waiting, workers)}
         while running:
             for future in wait(running, return_when=FIRST_COMPLETED).done:
-                running |= {pool.submit(observe, job): place for place, job in islice(waiting, 1)}
+                running |= {pool.submit(job.do, recipe, device): place for place, job in islice(waiting, 1)}
                 yield running.pop(future), future.result()
 
 

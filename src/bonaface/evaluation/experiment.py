@@ -1,5 +1,6 @@
 """An experiment from end to end: a dataset and a protocol in, a folder of scores and a report out."""
 
+import shutil
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -8,22 +9,23 @@ from typing import Any
 import numpy as np
 
 from bonaface.errors import InputError, MediaError
-from bonaface.evaluation.cache import FeatureCache, default_folder
+from bonaface.evaluation.cache import FeatureCache
 from bonaface.evaluation.datasets import open_dataset
 from bonaface.evaluation.engines import Engine, Progress, on_threads, unwatched
-from bonaface.evaluation.observations import NOT_ENROLLED, survey_of
+from bonaface.evaluation.jobs import NOT_ENROLLED
 from bonaface.evaluation.protocols import Cohort, Fold, Protocol
 from bonaface.evaluation.report import ExtraTable, require_report_replaceable, write_report
 from bonaface.evaluation.runner import Runner, Scored
 from bonaface.evaluation.studies import run_study
 from bonaface.evaluation.study_tables import TITLES, study_tables
 from bonaface.evaluation.trials import Trial, raw_scores
-from bonaface.features.extractor import pin
+from bonaface.features.availability import pin, runnable
 from bonaface.metrics import Scores, choose_threshold
 from bonaface.recipes.presets import PRESETS
 from bonaface.recipes.recipe import Recipe
 
 PRODUCT = "product"
+UNFINISHED = ".unfinished-features"
 
 
 def run_experiment(
@@ -51,6 +53,8 @@ def run_experiment(
     criterion : `product` for its own threshold, or how to choose one on each fold's development set. By
         default `eer` where the protocol has such sets, and otherwise `product`.
     studies : any of kernels, sparsity, aggregation and baselines.
+    cache : a folder in which to keep the faces' features for later runs. Without one, they are kept in `out`
+        only until the run has finished.
     """
     if unknown := [study for study in studies if study not in TITLES]:
         raise InputError(f"there is no study {unknown[0]!r}; choose from {', '.join(TITLES)}")
@@ -60,11 +64,13 @@ def run_experiment(
     recipe = recipe or PRESETS["default"]
     if frames is not None:
         recipe = Recipe.model_validate(dict(recipe) | {"enrolment_frames": frames, "probe_frames": frames})
-    recipe = pin(recipe)
+    recipe = runnable(pin(recipe))
     Path(out).mkdir(parents=True, exist_ok=True)  # Now, so that a bad folder does not waste the run.
     require_report_replaceable(out, dev=any(fold.dev for fold in plan.folds))
 
-    runner = Runner(dataset, recipe, FeatureCache(Path(cache or default_folder()), recipe, device), site=site)
+    runner = Runner(
+        dataset, recipe, FeatureCache(Path(cache or Path(out, UNFINISHED)), recipe, device), site=site
+    )
     runner.extract(plan, engine, progress)
     judged = [_judge_fold(runner, fold, criterion) for fold in plan.folds]
     tables = [
@@ -72,7 +78,7 @@ def run_experiment(
         for study in dict.fromkeys(studies)
         for table in study_tables(study, run_study(study, runner, plan), dataset.kind, plan.name)
     ]
-    return write_report(
+    summary = write_report(
         out,
         [trial for _, test in judged for trial in test],
         dev_trials=[trial for dev, _ in judged for trial in dev],
@@ -86,6 +92,9 @@ def run_experiment(
         tables=[*tables, *_mishaps(runner, plan)],
         thumbnail=partial(_thumbnail, runner) if thumbnails else None,
     )
+    if cache is None:
+        shutil.rmtree(runner.features.folder)
+    return summary
 
 
 def _settle_criterion(criterion: str | None, plan: Protocol) -> str:
@@ -133,7 +142,7 @@ def _facts(runner: Runner, plan: Protocol, device: str) -> dict[str, str]:
         "Protocol": f"{plan.name}. {plan.rule}",
         "Stores": "One for each cohort (site)" if runner.site else "One for each person (solo)",
         "Recipe": f"{recipe.name}: {len(recipe.views)} views through {', '.join(networks)}, on {device}",
-        "Model": ", ".join(f"{name} {value}" for name, value in recipe.model if value is not None),
+        "Cues": ", ".join(cue.name for cue in recipe.cues),
         "Photometric normalisation": ", ".join(normalisations),
         "Faces": f"Five landmarks from {recipe.detector}{own_boxes}. The paper's landmarks are OpenFace's.",
         "Frames": f"Up to {recipe.enrolment_frames} an enrolment and {recipe.probe_frames} a probe",
@@ -167,7 +176,7 @@ def _mishaps(runner: Runner, plan: Protocol) -> list[ExtraTable]:
 def _thumbnail(runner: Runner, trial: Trial) -> np.ndarray | None:
     probe = next(item for item in runner.dataset.presentations if runner.dataset.name_of(item) == trial.name)
     try:
-        found = survey_of(runner.recipe, runner.job(probe))
+        faces = runner.job(probe).observe(runner.recipe).faces
     except MediaError:
         return None
-    return found.usable[0].portrait if found.usable else None
+    return faces[0].portrait if faces else None

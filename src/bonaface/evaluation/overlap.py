@@ -33,7 +33,7 @@ def refuse_overlap(protocol: Protocol, compare_contents: bool = True) -> None:
 
     for fold in protocol.folds:
         enrolled = [item for cohort in fold.cohorts for items in cohort.enrolment.values() for item in items]
-        tests = (*fold.test.probes, *fold.test.unenrolled)
+        tests = (*fold.test.probes, *fold.test.unenrolled, *fold.test.strangers)
         devs = (*fold.dev.probes, *fold.dev.unenrolled) if fold.dev else ()
         check("enrolment", enrolled, devs + tests)
         if devs:

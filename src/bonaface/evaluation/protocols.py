@@ -22,11 +22,13 @@ class Cohort:
     enrolment : each subject's bona fide presentations. Some subjects may have no probes.
     probes : each is judged as its own subject, who is enrolled.
     unenrolled : probes that the protocol names, of people whom it gives nothing to enrol from.
+    strangers : probes that claim to be nobody, and are judged as `check` judges them.
     """
 
     enrolment: Mapping[str, Presentations]
     probes: Presentations
     unenrolled: Presentations = ()
+    strangers: Presentations = ()
 
     @classmethod
     def of(cls, enrol: Iterable[Presentation], probes: Iterable[Presentation]) -> Self:
@@ -69,7 +71,11 @@ class Protocol:
     def presentations(self) -> Presentations:
         """Everything that is enrolled or probed in any fold, once."""
         cohorts = [cohort for fold in self.folds for cohort in fold.cohorts]
-        groups = [group for cohort in cohorts for group in (*cohort.enrolment.values(), cohort.probes)]
+        groups = [
+            group
+            for cohort in cohorts
+            for group in (*cohort.enrolment.values(), cohort.probes, cohort.strangers)
+        ]
         return tuple(dict.fromkeys(item for group in groups for item in group))
 
 
@@ -139,6 +145,12 @@ def same_day(presentations: Sequence[Presentation]) -> Protocol:
         "all of their attacks. Enrolment and probes share a day, which flatters any method."
     )
     return Protocol("same-day", rule, tuple(folds))
+
+
+def strangers(presentations: Sequence[Presentation]) -> Protocol:
+    """One fold, with nobody enrolled."""
+    rule = "Nobody is enrolled, and every presentation is judged as `bonaface check` judges it."
+    return Protocol("strangers", rule, (Fold("all", Cohort({}, (), strangers=tuple(presentations))),))
 
 
 def own_split(presentations: Sequence[Presentation]) -> Protocol:

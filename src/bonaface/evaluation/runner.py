@@ -14,60 +14,62 @@ from bonaface.errors import EnrolmentError, LimitError, MediaError
 from bonaface.evaluation.cache import FeatureCache
 from bonaface.evaluation.datasets import Dataset
 from bonaface.evaluation.engines import Engine, Progress
-from bonaface.evaluation.observations import UNREADABLE, Job, Observation
+from bonaface.evaluation.jobs import UNREADABLE, Job
 from bonaface.evaluation.protocols import Cohort, Presentations, Protocol, by_subject
 from bonaface.evaluation.trials import Trial
 from bonaface.manifests import Presentation
 from bonaface.recipes.recipe import Recipe
 from bonaface.store.database import Database
-from bonaface.store.queries import Capture, clean_name
-from bonaface.visible import roster
-from bonaface.visible.decision import decide
-from bonaface.visible.judge import Bench, Judge
-from bonaface.visible.survey import Survey
+from bonaface.store.queries import clean_name
+from bonaface.visible import enrolment
+from bonaface.visible.cues.cue import Enrolments
+from bonaface.visible.decision import Scores, decide
+from bonaface.visible.model_cache import ModelCache
+from bonaface.visible.observation import Observation
+from bonaface.visible.scorer import Scorer
 
 ENROLMENT_REFUSED = "enrolment_refused"
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
-    """A probe's score for each usable frame, and the threshold of the model that gave them."""
+class Judged:
+    """All that a decision reads. `recipe` has the product's own threshold."""
 
     recipe: Recipe
-    survey: Survey
-    scores: np.ndarray
-    threshold: float
+    observation: Observation
+    scores: Scores
 
 
 @dataclass(frozen=True, eq=False)
 class Scored:
-    """A probe in a fold, with its evidence or the reason that there is none."""
+    """A probe in a fold, with its scores or the reason that there are none."""
 
     probe: Presentation
     name: str
     fold: str
-    evidence: Evidence | str
+    judged: Judged | str
 
     def trial(self, threshold: float | None = None) -> Trial:
         """The product's decision at this threshold, or at its own."""
-        if isinstance(found := self.evidence, str):
+        if isinstance(found := self.judged, str):
             return Trial.of(self.probe, found, self.fold, self.name)
-        threshold = found.threshold if threshold is None else threshold
-        result = decide(found.recipe, found.survey, found.scores, threshold)
+        threshold = found.recipe.threshold if threshold is None else threshold
+        result = decide(found.recipe, found.observation, found.scores, threshold)
         return Trial.of(self.probe, result, self.fold, self.name)
 
     def leniently(self) -> Trial:
         """The trial at a threshold that every score meets: live, unless no threshold would make it so."""
-        return self.trial(
-            None if isinstance(self.evidence, str) else float(self.evidence.scores.min(initial=0))
-        )
+        if isinstance(self.judged, str):
+            return self.trial()
+        return self.trial(float(np.nanmin(self.judged.scores.total, initial=0)))
 
 
 class Runner:
-    """Runs the cohorts of one protocol from cached features.
+    """Runs the cohorts of one protocol from cached observations.
 
     Attributes
     ----------
+    recipe : as it runs here.
     site : whether a cohort shares one store. Otherwise each person has their own.
     unreadable : the message for each file that could not be read, by its name in the dataset.
     refused : the message for each refused enrolment, by fold and subject.
@@ -80,15 +82,47 @@ class Runner:
         self._annotations = cache(dataset.annotations)
 
     def extract(self, protocol: Protocol, engine: Engine, progress: Progress) -> None:
+        if any(
+            cohort.strangers and not cohort.enrolment for fold in protocol.folds for cohort in fold.cohorts
+        ):
+            Scorer(self.recipe, Enrolments()).require_admitting()  # Now, and not hours later.
         self.features.fill(self._jobs(protocol), engine, progress)
 
     def run(self, cohort: Cohort, fold: str) -> list[Scored]:
-        return [scored for part in self._stores(cohort) for scored in self._run_store(part, fold)]
+        return [
+            self.scored(probe, fold, self._judge(scorer, probe))
+            for scorer, probes in self.claims(cohort, fold)
+            for probe in probes
+        ]
+
+    def claims(self, cohort: Cohort, fold: str) -> Iterator[tuple[Scorer | None, Presentations]]:
+        """Enrol the cohort, and give the probes of each claim with its scorer, or None if enrolment was refused."""
+        for part in self._stores(cohort):
+            with (
+                tempfile.TemporaryDirectory(prefix=".store-", dir=self.features.folder) as folder,
+                closing(Database(Path(folder, "people.db"))) as store,
+            ):
+                models = ModelCache(store, self.recipe)
+                for subject, items in part.enrolment.items():
+                    try:
+                        candidates = [(seen, seen.with_simulations) for seen in self.enrolments(items)]
+                        site, name = models.any_scorer(None), clean_name(subject)
+                        enrolment.enrol(store, self.recipe, site, name, candidates, among=len(items))
+                    except (EnrolmentError, LimitError) as error:
+                        self.refused[fold, subject] = self._tidy(error)
+                for subject, probes in by_subject(part.probes).items():
+                    yield (
+                        None if (fold, subject) in self.refused else models.scorer(clean_name(subject)),
+                        probes,
+                    )
+                if part.strangers:
+                    yield models.scorer(None), part.strangers
 
     def job(self, item: Presentation, among: int | None = None) -> Job:
         """For a probe or, `among` so many presentations of its subject, for an enrolment."""
-        job = Job(item.path, self.recipe.probe_frames, annotations=self._annotations(item))
-        return job if among is None else job.as_enrolment(self.recipe, among)
+        frames = self.recipe.probe_frames if among is None else self.recipe.enrolment_frames
+        simulations = 0 if among is None else enrolment.simulations_for(self.recipe, among)
+        return Job(item.path, frames, simulations, annotations=self._annotations(item))
 
     def observe(self, item: Presentation, among: int | None = None) -> Observation | None:
         """None, with a note in `unreadable`, if the file or its annotations cannot be read."""
@@ -98,56 +132,35 @@ class Runner:
             self.unreadable[self.dataset.name_of(item)] = self._tidy(error)
             return None
 
-    def captures(self, items: Presentations) -> list[Capture]:
-        """What one call of `Verifier.enroll` would store: nothing if any presentation is refused."""
-        captures: dict[str, Capture] = {}
-        for item, observation in [(item, self.observe(item, len(items))) for item in items]:
+    def enrolments(self, items: Presentations) -> list[Observation]:
+        """Of one person. Raises an `EnrolmentError` if any cannot be read."""
+        observations = [self.observe(item, len(items)) for item in items]
+        for item, observation in zip(items, observations, strict=True):
             if observation is None:
                 raise EnrolmentError(self.unreadable[self.dataset.name_of(item)])
-            captures.setdefault(observation.digest, observation.capture())
-        return list(captures.values())
+        return [observation for observation in observations if observation is not None]
 
-    def scored(self, probe: Presentation, fold: str, evidence: Evidence | str) -> Scored:
-        return Scored(probe, self.dataset.name_of(probe), fold, evidence)
+    def scored(self, probe: Presentation, fold: str, judged: Judged | str) -> Scored:
+        return Scored(probe, self.dataset.name_of(probe), fold, judged)
 
     def _stores(self, cohort: Cohort) -> list[Cohort]:
-        return [cohort] if self.site and cohort.probes else cohort.solo()
+        return [cohort] if cohort.strangers or (self.site and cohort.probes) else cohort.solo()
 
     def _jobs(self, protocol: Protocol) -> Iterator[Job]:
         for cohort in (
             part for fold in protocol.folds for whole in fold.cohorts for part in self._stores(whole)
         ):
             enrolments = [(item, len(items)) for items in cohort.enrolment.values() for item in items]
-            for item, among in (*enrolments, *((probe, None) for probe in cohort.probes)):
+            for item, among in (*enrolments, *((probe, None) for probe in cohort.probes + cohort.strangers)):
                 try:
                     yield self.job(item, among)
                 except MediaError:
                     continue  # Its annotations are damaged, which `observe` reports.
 
-    def _run_store(self, cohort: Cohort, fold: str) -> Iterator[Scored]:
-        with (
-            tempfile.TemporaryDirectory(prefix=".store-", dir=self.features.folder) as folder,
-            closing(Database(Path(folder, "people.db"))) as store,
-        ):
-            for subject, items in cohort.enrolment.items():
-                try:
-                    roster.enrol(store, self.recipe, clean_name(subject), self.captures(items))
-                except (EnrolmentError, LimitError) as error:
-                    self.refused[fold, subject] = self._tidy(error)
-            bench = Bench(store, "cpu")
-            for subject, probes in by_subject(cohort.probes).items():
-                judge = None if (fold, subject) in self.refused else bench.judge(clean_name(subject))
-                for probe in probes:
-                    yield self.scored(probe, fold, self._weigh(judge, probe))
-
-    def _weigh(self, judge: Judge | None, probe: Presentation) -> Evidence | str:
+    def _judge(self, scorer: Scorer | None, probe: Presentation) -> Judged | str:
         if (seen := self.observe(probe)) is None:
             return UNREADABLE
-        if judge is None:
-            return ENROLMENT_REFUSED
-        return Evidence(
-            self.recipe, seen.survey, judge.weigh(seen.survey, seen.features).scores, judge.threshold
-        )
+        return ENROLMENT_REFUSED if scorer is None else Judged(scorer.recipe, seen, scorer.score(seen))
 
     def _tidy(self, error: Exception) -> str:
         """A report travels, and need not show where the dataset is kept."""

@@ -8,18 +8,20 @@ from functools import partial
 import numpy as np
 
 from bonaface.errors import EnrolmentError
-from bonaface.evaluation.observations import NOT_ENROLLED, UNREADABLE, Observation
+from bonaface.evaluation.jobs import NOT_ENROLLED, UNREADABLE
 from bonaface.evaluation.protocols import Cohort, Protocol
-from bonaface.evaluation.runner import ENROLMENT_REFUSED, Evidence, Runner
+from bonaface.evaluation.runner import ENROLMENT_REFUSED, Judged, Runner
 from bonaface.evaluation.trials import Trial
-from bonaface.features.extractor import Features
 from bonaface.kernel import SVDD, FisherNullSpace, GaussianProcess, KernelPCA
 from bonaface.kernel.gaussian import split_views
-from bonaface.recipes.recipe import OneClass, Recipe
-from bonaface.visible.model import Scorer
-from bonaface.visible.records import join_samples
-from bonaface.visible.samples import Kind, Samples
-from bonaface.visible.training import MAX_ONE_CLASS_ROWS, fit_subject
+from bonaface.recipes.cues import OneClass
+from bonaface.recipes.recipe import Recipe
+from bonaface.visible.cues import one_class
+from bonaface.visible.cues.cue import Group
+from bonaface.visible.decision import Scores
+from bonaface.visible.observation import Observation
+
+Widths = tuple[int, ...]
 
 NON_ZEROS = (2, 3, 4, 5, 10, 20, 30, 50)
 DENSE, FISHER = "Dense", "Fisher null-space"
@@ -39,7 +41,7 @@ class Variant:
     """A row of a study. With `by_frame`, each frame is a trial of its own."""
 
     name: str
-    fit: Callable[[Samples], Fitted]
+    fit: Callable[[np.ndarray, Widths], Fitted]
     by_frame: bool = False
     timed: bool = False
 
@@ -55,8 +57,10 @@ class Findings:
 
 def variants(study: str, recipe: Recipe) -> list[Variant]:
     """Only what a study is about varies. The rest is the paper's: its 5 non-zeros, and the mean of raw scores."""
-    size = recipe.model.n_nonzero if isinstance(recipe.model, OneClass) else OneClass().n_nonzero
-    raw, probabilistic = partial(_raw, size), partial(_probabilistic, _one_class(recipe, size))
+    sizes = [cue.n_nonzero for cue in recipe.cues_of(OneClass)] or [
+        OneClass.model_fields["n_nonzero"].default
+    ]
+    raw, probabilistic = partial(_raw, sizes[0]), partial(_probabilistic, sizes[0])
     if study == "kernels":
         singles = [Variant(view.name, partial(_one_view, raw, n)) for n, view in enumerate(recipe.views)]
         return [*singles, Variant("All views", raw)]
@@ -88,24 +92,28 @@ def run_study(study: str, runner: Runner, protocol: Protocol) -> dict[str, Findi
 
 class _Person:
     def __init__(self, runner: Runner, cohort: Cohort, fold: str) -> None:
-        self._runner, self._fold, self._recipe = runner, fold, _one_class(runner.recipe)
+        self._runner, self._fold = runner, fold
+        self._recipe = runner.recipe.model_copy(update={"slack": None})
+        self._views = tuple(view.name for view in runner.recipe.views)
         self._probes = {probe: runner.observe(probe) for probe in cohort.probes}
-        ((subject, enrolment),) = cohort.enrolment.items()
+        ((subject, items),) = cohort.enrolment.items()
         self._samples = None
         if (fold, subject) not in runner.refused:
-            self._samples = join_samples(runner.captures(enrolment)).thinned(
-                {Kind.GENUINE: MAX_ONE_CLASS_ROWS}
+            enrolled = list({one.digest: one for one in runner.enrolments(items)}.values())
+            self._samples = (
+                one_class.genuine_rows(Group(enrolled), self._views),
+                enrolled[0].widths(self._views),
             )
 
     def add_to(self, findings: Findings, variant: Variant) -> None:
         try:
-            model = None if self._samples is None else variant.fit(self._samples)
+            model = None if self._samples is None else variant.fit(*self._samples)
         except EnrolmentError:
             model = None
         for probe, seen in self._probes.items():
-            for evidence in self._evidence(model, seen, variant.by_frame):
-                findings.trials.append(self._runner.scored(probe, self._fold, evidence).leniently())
-        frames = [seen.features.rows for seen in self._probes.values() if seen and seen.features]
+            for judged in self._judge(model, seen, variant.by_frame):
+                findings.trials.append(self._runner.scored(probe, self._fold, judged).leniently())
+        frames = [seen.rows(self._views) for seen in self._probes.values() if seen]
         if variant.timed and model and model.kept is not None and frames:
             batch = np.vstack(frames)
             findings.kept.append(model.kept)
@@ -113,48 +121,40 @@ class _Person:
                 min(timeit.repeat(partial(model.score, batch), number=1, repeat=3)) / len(batch)
             )
 
-    def _evidence(
+    def _judge(
         self, model: Fitted | None, seen: Observation | None, by_frame: bool
-    ) -> Iterator[Evidence | str]:
+    ) -> Iterator[Judged | str]:
         if seen is None or model is None:
             yield UNREADABLE if seen is None else ENROLMENT_REFUSED
             return
-        scores = np.empty(0) if seen.features is None else model.score(seen.features.rows)
+        scores = model.score(seen.rows(self._views)) if len(seen) else np.empty(0)
         if not by_frame:
-            yield Evidence(self._recipe, seen.survey, scores, 0.0)
+            yield Judged(self._recipe, seen, Scores(scores))
             return
-        for sighting, score in zip(seen.survey.usable, scores, strict=True):
-            yield Evidence(
-                self._recipe, replace(seen.survey, usable=[sighting], faults=[]), np.array([score]), 0.0
-            )
-        yield from map(str, seen.survey.faults)
+        for frame, box, score in zip(seen.frames, seen.boxes, scores, strict=True):
+            alone = Observation(seen.media, (frame,), (box,), close_ups=(False,))
+            yield Judged(self._recipe, alone, Scores(np.array([score])))
+        yield from map(str, seen.faults)
 
 
-def _one_class(recipe: Recipe, n_nonzero: int = 0) -> Recipe:
-    return recipe.model_copy(update={"model": OneClass(n_nonzero=n_nonzero), "experts": ()})
-
-
-def _raw(n_nonzero: int, samples: Samples) -> Fitted:
-    rows = samples.of_kind(Kind.GENUINE)
-    estimator = FisherNullSpace(samples.widths, n_nonzero=n_nonzero or None).fit(rows)
+def _raw(n_nonzero: int, rows: np.ndarray, widths: Widths) -> Fitted:
+    estimator = FisherNullSpace(widths, n_nonzero=n_nonzero or None).fit(rows)
     # In single precision, as a store's models score.
     return Fitted(replace(estimator.expansion_, support=rows[estimator.support_]), len(estimator.support_))
 
 
-def _probabilistic(recipe: Recipe, samples: Samples) -> Fitted:
-    scorer = Scorer(recipe, [fit_subject(recipe, samples)])
-    return Fitted(lambda rows: scorer.total(scorer.shares(Features(rows, samples.widths, np.empty(0)))))
+def _probabilistic(n_nonzero: int, rows: np.ndarray, widths: Widths) -> Fitted:
+    return Fitted(one_class.fit(rows, widths, n_nonzero).probabilities)
 
 
-def _one_view(fit: Callable[[Samples], Fitted], number: int, samples: Samples) -> Fitted:
-    def view(rows: np.ndarray) -> np.ndarray:
-        return split_views(rows, samples.widths)[number]
-
-    model = fit(Samples(view(samples.rows), samples.kinds, (samples.widths[number],)))
-    return Fitted(lambda rows: model.score(view(rows)))
+def _one_view(
+    fit: Callable[[np.ndarray, Widths], Fitted], number: int, rows: np.ndarray, widths: Widths
+) -> Fitted:
+    model = fit(split_views(rows, widths)[number], (widths[number],))
+    return Fitted(lambda probes: model.score(split_views(probes, widths)[number]))
 
 
 def _baseline(
-    estimator: Callable[[Sequence[int]], SVDD | KernelPCA | GaussianProcess], samples: Samples
+    estimator: Callable[[Sequence[int]], SVDD | KernelPCA | GaussianProcess], rows: np.ndarray, widths: Widths
 ) -> Fitted:
-    return Fitted(estimator(samples.widths).fit(samples.of_kind(Kind.GENUINE)).score_samples)
+    return Fitted(estimator(widths).fit(rows).score_samples)

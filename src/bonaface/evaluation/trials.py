@@ -64,9 +64,14 @@ class Trial:
         return self.bona_fide != (self.verdict == Verdict.LIVE)
 
     @property
+    def scored(self) -> bool:
+        """Whether its verdict follows from its score, so that another threshold could change it."""
+        return self.verdict != Verdict.RETRY or Reason.UNFAMILIAR in self.reasons
+
+    @property
     def margin(self) -> float:
-        """How far above its threshold the score is; NaN for a retry."""
-        if self.verdict == Verdict.RETRY or self.score is None or self.threshold is None:
+        """How far above its threshold the score is; NaN if it is not `scored`."""
+        if not self.scored or self.score is None or self.threshold is None:
             return math.nan
         return self.score - self.threshold
 
@@ -78,28 +83,28 @@ class Trial:
 
 def common_threshold(trials: Iterable[Trial]) -> float | None:
     """The one threshold of all judged trials, or None if they differ."""
-    thresholds = {trial.threshold for trial in trials if trial.verdict != Verdict.RETRY}
+    thresholds = {trial.threshold for trial in trials if trial.scored}
     return thresholds.pop() if len(thresholds) == 1 else None
 
 
 def as_scores(trials: Sequence[Trial], threshold: float | None) -> Scores:
     """Scores that give the trials' verdicts at `threshold`, which must be their `common_threshold`.
 
-    With None they are margins, which give the verdicts at 0. A retry is NaN, and a vetoed trial lies just
-    below the threshold.
+    With None they are margins, which give the verdicts at 0. One that is not `scored` is NaN, and a vetoed trial
+    lies just below the threshold.
     """
 
     def value(trial: Trial) -> float | None:
         if trial.vetoed:
             return (threshold or 0.0) - 1e-9 * max(abs(threshold or 0.0), 1)
-        return trial.margin if threshold is None or trial.verdict == Verdict.RETRY else trial.score
+        return trial.margin if threshold is None or not trial.scored else trial.score
 
     return labelled(trials, [value(trial) for trial in trials])
 
 
 def raw_scores(trials: Sequence[Trial]) -> Scores:
     """The detector's own scores, to choose a new threshold on. A retry or a veto is NaN: none undoes it."""
-    fixed = [trial.verdict == Verdict.RETRY or trial.vetoed for trial in trials]
+    fixed = [not trial.scored or trial.vetoed for trial in trials]
     return labelled(
         trials, [None if skip else trial.score for trial, skip in zip(trials, fixed, strict=True)]
     )
@@ -118,7 +123,7 @@ def at_threshold(trials: Iterable[Trial], threshold: float) -> list[Trial]:
     """The trials judged again at another threshold. A retry stays a retry, and a veto an attack."""
 
     def judge(trial: Trial) -> Trial:
-        if trial.verdict == Verdict.RETRY or trial.score is None or trial.vetoed:
+        if not trial.scored or trial.score is None or trial.vetoed:
             return replace(trial, threshold=threshold)
         if trial.score >= threshold:
             return replace(trial, threshold=threshold, verdict=Verdict.LIVE, reasons=())

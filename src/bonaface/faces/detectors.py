@@ -4,7 +4,7 @@ import ctypes
 import importlib.util
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -18,12 +18,18 @@ from bonaface.weights.catalogue import YUNET
 
 Search = Callable[[np.ndarray], list[Face]]
 
-# The long side of the picture that is searched. The second is tried only when the first shows no face.
-SEARCH_SIDES = (224, 640)
+# The long side of the picture that is searched. The next is tried only when the largest face has under
+# `MIN_FOUND_SIDE` pixels in it, since a second face of similar size could then be missed.
+SEARCH_SIDES, MIN_FOUND_SIDE = (160, 256, 640), 20
+HAAR_COARSENESS = 1.7  # It needs so many times the pixels that YuNet does.
 MIN_CONFIDENCE = 0.6
 CASCADES = Path(cv2.__file__).parent / "data"
 # OpenCV's numbers, for which its Python module has no names.
 LOG_ERRORS, CPU_AVX2, CPU_FMA3 = 2, 11, 12
+
+
+def _face(row: np.ndarray, confidence: float) -> Face:
+    return Face(row[:4], row[4:14].reshape(5, 2), float(confidence))
 
 
 def _yunet() -> Search:
@@ -34,7 +40,7 @@ def _yunet() -> Search:
     def search(pixels: np.ndarray) -> list[Face]:
         network.setInputSize(pixels.shape[1::-1])
         _, rows = network.detect(cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR))
-        return [] if rows is None else [Face(row[:4], row[4:14].reshape(5, 2)) for row in rows.astype(float)]
+        return [] if rows is None else [_face(row, row[14]) for row in rows.astype(float)]
 
     return search
 
@@ -59,10 +65,10 @@ def _yuface() -> Search:
     detect = _yuface_library(Path(yuface.__file__).parent) if sys.platform == "linux" else yuface.detect
 
     def search(pixels: np.ndarray) -> list[Face]:
-        _, boxes, landmarks = detect(cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), MIN_CONFIDENCE)
+        percents, boxes, landmarks = detect(cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), MIN_CONFIDENCE)
         # Coordinates come unsigned, so those left of or above the frame have wrapped around.
         rows = np.hstack([boxes, landmarks]).astype(np.int16).astype(float)
-        return [Face(row[:4], row[4:14].reshape(5, 2)) for row in rows]
+        return [_face(row, percent / 100) for row, percent in zip(rows, percents.ravel(), strict=True)]
 
     return search
 
@@ -120,10 +126,12 @@ class Detector:
         self._search = LOADERS[name]()
         self._lock = threading.Lock()  # All three keep working memory between calls.
 
-    def __call__(self, pixels: np.ndarray) -> list[Face]:
+    def __call__(self, pixels: np.ndarray, sides: Sequence[int] = SEARCH_SIDES) -> list[Face]:
         height, width = pixels.shape[:2]
-        for side in SEARCH_SIDES:
-            factor = min(side / max(width, height), 1.0)
+        coarseness = HAAR_COARSENESS if self.name == "haar" else 1
+        found: list[Face] = []
+        for side in sides:
+            factor = min(side * coarseness / max(width, height), 1.0)
             size = round(width * factor), round(height * factor)
             if min(size) < 32:
                 continue
@@ -133,9 +141,10 @@ class Detector:
             reduced = cv2.resize(larger, size, interpolation=cv2.INTER_AREA)
             with self._lock:
                 faces = [face for face in self._search(reduced) if face.eye_distance > 1]
-            if faces or factor == 1:
-                return sorted((face.scaled(1 / factor) for face in faces), key=lambda face: -face.size)
-        return []
+            found = sorted((face.scaled(1 / factor) for face in faces), key=lambda face: -face.size) or found
+            if factor == 1 or (faces and found[0].size * factor >= MIN_FOUND_SIDE * coarseness):
+                break
+        return found
 
 
 @cache
@@ -149,11 +158,6 @@ def fallback() -> str:
     return "yuface" if importlib.util.find_spec("yuface") and _processor_runs_yuface() else "haar"
 
 
-@cache
 def best_available() -> str:
     """The name of the best detector that this machine can have. It may download YuNet."""
-    try:
-        files.fetch(YUNET)
-    except (ModelError, OSError):
-        return fallback()
-    return "yunet"
+    return "yunet" if files.available(YUNET) else fallback()

@@ -1,7 +1,7 @@
 """A face's place in a frame, and the regions that follow from it."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import cv2
 import numpy as np
@@ -16,6 +16,7 @@ class Face:
 
     box: np.ndarray
     landmarks: np.ndarray
+    confidence: float = 1.0
 
     @classmethod
     def from_box(cls, box: np.ndarray) -> Self:
@@ -55,7 +56,32 @@ class Face:
         return float(np.hypot(*self.pose[:, 0]))
 
     def scaled(self, factor: float) -> "Face":
-        return Face(self.box * factor, self.landmarks * factor)
+        return Face(self.box * factor, self.landmarks * factor, self.confidence)
+
+    def moved(self, offset: np.ndarray) -> "Face":
+        return Face(self.box + np.append(offset, (0, 0)), self.landmarks + offset, self.confidence)
+
+    def coincides(self, other: "Face") -> bool:
+        """Whether the two are one face, as two searches or a dataset's authors found it."""
+        apart = np.linalg.norm(self.landmarks.mean(axis=0) - other.landmarks.mean(axis=0))
+        return bool(apart < self.size / 2 and 1 / 2 < other.size / self.size < 2)
+
+    def corners(self, margin: float, pixels: np.ndarray) -> np.ndarray:
+        """The top left and bottom right of the box, with this share of it added on each side, within a frame."""
+        start, size = self.box[:2], self.box[2:]
+        return np.clip([start - margin * size, start + (1 + margin) * size], 0, pixels.shape[1::-1])
+
+    def cut(self, margin: float, pixels: np.ndarray) -> np.ndarray:
+        """What lies within `corners`."""
+        (left, top), (right, bottom) = np.round(self.corners(margin, pixels)).astype(int)
+        return pixels[top:bottom, left:right]
+
+
+class FaceImage(NamedTuple):
+    """A uint8 RGB picture, and the face in it."""
+
+    pixels: np.ndarray
+    face: Face
 
 
 def region_transform(face: Face, centre_y: float, width: float, height: float, size: int) -> np.ndarray:

@@ -15,7 +15,9 @@ MIN_EYE_DISTANCE = 16  # pixels
 DIM, SILHOUETTE = 30, 14
 MAX_BURNT = 0.55  # share of the face with every channel clipped
 MIN_SHARPNESS = 1.7  # a webcam in focus gives 2.5 to 5
-SURROUNDINGS = (0.5, 6.5, 6.5)
+SKIN, SURROUNDINGS = (0.45, 2.0, 2.0), (0.5, 6.5, 6.5)  # regions, as for `region_transform`
+MIN_SKIN_IN_VIEW = 0.75
+MIN_NECK = 0.4  # eye distances of the frame below the chin
 
 
 def _highlights(pixels: np.ndarray) -> float:
@@ -38,15 +40,21 @@ def _sharpness(skin: np.ndarray) -> float:
     return float((fine / np.maximum(coarse, 1e-3)).min())
 
 
-def visible_context(pixels: np.ndarray, face: Face) -> float:
-    """The share of the face's surroundings that is inside the frame."""
+def _share_in_view(pixels: np.ndarray, face: Face, extent: tuple[float, float, float]) -> float:
+    """The share of a region that is inside the frame."""
     height, width = pixels.shape[:2]
-    region = region_outline(face, *SURROUNDINGS).astype(np.float32)
+    region = region_outline(face, *extent).astype(np.float32)
     frame = np.array([[0, 0], [width, 0], [width, height], [0, height]], np.float32)
     return cv2.intersectConvexConvex(region, frame)[0] / cv2.contourArea(region)
 
 
-def find_fault(pixels: np.ndarray, faces: Sequence[Face], min_context: float) -> Reason | None:
+def is_close_up(pixels: np.ndarray, face: Face, min_context: float) -> bool:
+    """Whether the frame hides where a picture's edges would be. The lower one gives it away, by cutting the neck."""
+    neck = (len(pixels) - face.box[1] - face.box[3]) / face.eye_distance
+    return min_context > 0 and (neck < MIN_NECK or _share_in_view(pixels, face, SURROUNDINGS) < min_context)
+
+
+def find_fault(pixels: np.ndarray, faces: Sequence[Face]) -> Reason | None:
     """Why the first and largest of `faces` cannot be judged, or None if it can."""
     if not faces:
         if _highlights(pixels) < DIM:
@@ -57,12 +65,12 @@ def find_fault(pixels: np.ndarray, faces: Sequence[Face], min_context: float) ->
         return Reason.SEVERAL_FACES
     if face.eye_distance < MIN_EYE_DISTANCE:
         return Reason.TOO_SMALL
-    skin = crop(pixels, region_transform(face, 0.45, 2.0, 2.0, size=48), 48)
+    skin = crop(pixels, region_transform(face, *SKIN, size=48), 48)
     highlights = _highlights(skin)
     if highlights < SILHOUETTE or (highlights < DIM and _highlights(pixels) < 2 * DIM):
         return Reason.TOO_DARK
     if _burnt(skin) > MAX_BURNT:
         return Reason.GLARE
-    if visible_context(pixels, face) < min_context:
+    if _share_in_view(pixels, face, SKIN) < MIN_SKIN_IN_VIEW:
         return Reason.TOO_LITTLE_CONTEXT
     return Reason.BLUR if _sharpness(skin) < MIN_SHARPNESS else None

@@ -1,9 +1,10 @@
 """DINOv2-small as an 8-bit ONNX graph, built from its published weights so that PyTorch is not needed.
 
-The graph takes one uint8 RGB crop and gives the last block's tokens, the class token first. It takes no batch:
-activations are quantised over the whole input, so a crop's features would depend on its neighbours.
+The graph takes one uint8 RGB crop and gives the normalised tokens of some of its blocks, the class token first.
+It takes no batch: activations are quantised over the whole input, so a crop's features would depend on its neighbours.
 """
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -92,18 +93,23 @@ def _bicubic(grid: int) -> np.ndarray:
     return cv2.resize(np.eye(TRAINED_GRID), (TRAINED_GRID, grid), interpolation=cv2.INTER_CUBIC)
 
 
-def build(weights: Path, size: int, *, quantised: bool = True) -> bytes:
-    """The serialised graph for crops of `size` pixels a side, a multiple of 14."""
+def build(weights: Path, size: int, blocks: Sequence[int], *, quantised: bool = True) -> bytes:
+    """The serialised graph for crops of `size` pixels a side, a multiple of 14. Blocks count from 1, and ascend."""
     builder = _Builder(load_file(weights), quantised)
     x = builder.embed("pixels", size // PATCH)
-    for block in range(BLOCKS):
-        x = builder.block(x, f"encoder.layer.{block}")
-    tokens = builder.norm(x, *builder.layer("layernorm"))
+    outputs = []
+    for block in range(1, blocks[-1] + 1):
+        x = builder.block(x, f"encoder.layer.{block - 1}")
+        if block in blocks:
+            # The final gains were learned for the last block alone.
+            gains = builder.layer("layernorm") if block == BLOCKS else (np.ones(WIDTH), np.zeros(WIDTH))
+            outputs.append(builder.norm(x, *gains))
+    shape = [1, 1 + (size // PATCH) ** 2, WIDTH]
     graph = helper.make_graph(
         builder.nodes,
         "dinov2-small",
         [helper.make_tensor_value_info("pixels", TensorProto.UINT8, [1, size, size, 3])],
-        [helper.make_tensor_value_info(tokens, TensorProto.FLOAT, [1, 1 + (size // PATCH) ** 2, WIDTH])],
+        [helper.make_tensor_value_info(tokens, TensorProto.FLOAT, shape) for tokens in outputs],
         builder.constants,
     )
     opsets = [helper.make_opsetid("", 17), helper.make_opsetid(CONTRIB, 1)]

@@ -1,18 +1,15 @@
-"""Networks on PyTorch: timm's, torchvision's, and DINOv2 for devices that ONNX Runtime's graph does not serve."""
+"""Networks on PyTorch: timm's and torchvision's."""
 
 import inspect
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from bonaface.errors import InputError, ModelError, import_extra
-from bonaface.features.encoders import Network
+from bonaface.features.runtime import parse_device
 from bonaface.features.torch_weights import read_tensors, timm_settings, torchvision_weights, weights_file
-from bonaface.recipes.recipe import Dinov2, Torch
-from bonaface.weights import files
-from bonaface.weights.catalogue import DINOV2_SMALL
-
-__all__ = ["find_device", "load", "torch", "weights_file"]
+from bonaface.recipes.networks import Torch
 
 torch = import_extra("torch", "torch")
 
@@ -22,57 +19,46 @@ BATCH_PIXELS = {"cpu": 8 * 224**2, "cuda": 256 * 224**2}
 # These two were ported from TensorFlow, and convert torchvision's normalisation to their own when told to.
 PORTED = {"transform_input": True, "aux_logits": False, "init_weights": False}
 TORCHVISION_OPTIONS = {"googlenet": PORTED, "inception_v3": PORTED}
-DINOV2_LAYERS = {
-    "norm1": "norm1",
-    "attn.proj": "attention.output.dense",
-    "norm2": "norm2",
-    "mlp.fc1": "mlp.fc1",
-    "mlp.fc2": "mlp.fc2",
-}
 
 
-def load(spec: Dinov2 | Torch, device: str) -> Network:
+def load(spec: Torch, device: str) -> Callable[[np.ndarray], np.ndarray]:
     """The network on `cpu`, `cuda` or `cuda:N`. It gives float32, whatever precision it works in."""
     target = find_device(device)
-    if isinstance(spec, Dinov2):
-        module, normalisation = _dinov2(spec)
-    else:
-        module, normalisation = _timm(spec) if spec.kind == "timm" else _torchvision(spec)
+    module, normalisation = _timm(spec) if spec.kind == "timm" else _torchvision(spec)
     precision = PRECISION[target.type]
     module = module.eval().to(target, precision, memory_format=torch.channels_last)
-    forward = module.forward_features if isinstance(spec, Dinov2) else module
     mean, deviation = (
         255 * torch.tensor(values, device=target) for values in (normalisation.mean, normalisation.std)
     )
     batch_size = max(BATCH_PIXELS[target.type] // spec.size**2, 1)
 
-    def run(crops: Any) -> np.ndarray:
+    def run(crops: np.ndarray) -> np.ndarray:
         outputs = []
         for start in range(0, len(crops), batch_size):
             # Bytes cross to the device, at a quarter of the size of floats.
             pixels = torch.as_tensor(crops[start : start + batch_size], device=target)
             batch = ((pixels - mean) / deviation).permute(0, 3, 1, 2).to(precision)
             with torch.inference_mode():
-                outputs.append(forward(batch).cpu().float().numpy())
+                outputs.append(module(batch).cpu().float().numpy())
         return np.concatenate(outputs)
 
     try:
         run(np.zeros((1, spec.size, spec.size, 3), np.uint8))
     except (RuntimeError, AssertionError) as error:
-        name, detail = getattr(spec, "model", "DINOv2"), " ".join(str(error).split())
-        raise ModelError(f"{name} does not run on a {spec.size} px crop on {device}: {detail}") from error
+        detail = " ".join(str(error).split())
+        raise ModelError(
+            f"{spec.model} does not run on a {spec.size} px crop on {device}: {detail}"
+        ) from error
     return run
 
 
 def find_device(device: str) -> Any:
-    kind, _, number = device.strip().lower().partition(":")
-    if kind not in PRECISION or not (number or "0").isdecimal():
-        raise InputError(f"there is no device {device!r}; use cpu, cuda or cuda:N")
+    kind, number = parse_device(device)
     if kind == "cpu":
         return torch.device("cpu")
-    if int(number or 0) >= (count := torch.cuda.device_count()):
+    if number >= (count := torch.cuda.device_count()):
         raise InputError(f"cannot use {device}: PyTorch finds {count or 'no'} CUDA devices here; use cpu")
-    return torch.device("cuda", int(number or 0))
+    return torch.device("cuda", number)
 
 
 def _timm(spec: Torch) -> tuple[Any, Any]:
@@ -107,26 +93,3 @@ def _fill(module: Any, tensors: dict[str, Any], spec: Torch) -> Any:
     if missing:
         raise ModelError(f"{wrong_file}: it lacks {missing[0]}")
     return module
-
-
-def _dinov2(spec: Dinov2) -> tuple[Any, Any]:
-    """The ONNX graph's weights, under the names that timm gives them."""
-    name, published = "vit_small_patch14_dinov2", read_tensors(files.fetch(DINOV2_SMALL))
-    module = import_extra("timm", "torch").create_model(name, img_size=spec.size, num_classes=0)
-    tensors = {
-        "cls_token": published["embeddings.cls_token"],
-        "pos_embed": import_extra("timm.layers", "torch").resample_abs_pos_embed(
-            published["embeddings.position_embeddings"], module.patch_embed.grid_size, antialias=False
-        ),
-    }
-    layers = {"patch_embed.proj": ["embeddings.patch_embeddings.projection"], "norm": ["layernorm"]}
-    for number in range(len(module.blocks)):
-        ours, theirs = f"blocks.{number}", f"encoder.layer.{number}"
-        layers |= {f"{ours}.{new}": [f"{theirs}.{old}"] for new, old in DINOV2_LAYERS.items()}
-        layers[f"{ours}.attn.qkv"] = [f"{theirs}.attention.attention.{x}" for x in ("query", "key", "value")]
-        tensors |= {f"{ours}.ls{n}.gamma": published[f"{theirs}.layer_scale{n}.lambda1"] for n in (1, 2)}
-    for layer, parts in layers.items():
-        for kind in ("weight", "bias"):
-            tensors[f"{layer}.{kind}"] = torch.cat([published[f"{part}.{kind}"] for part in parts])
-    module.load_state_dict(tensors)
-    return module, timm_settings(name)

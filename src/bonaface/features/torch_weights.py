@@ -4,8 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from bonaface.errors import ModelError, import_extra
-from bonaface.features.encoders import own_file
-from bonaface.recipes.recipe import Torch
+from bonaface.recipes.networks import Torch
 from bonaface.weights import files
 from bonaface.weights.catalogue import CATALOGUE, Weights
 
@@ -17,9 +16,9 @@ SAFE_TORCH = (2, 10)
 def weights_file(spec: Torch) -> Path:
     """The network's weights, downloaded if need be, and checked against the recipe's hash if it has one."""
     if spec.file is not None:
-        return own_file(spec.file, spec.sha256)
+        return files.own_file(spec.file, spec.sha256)
     path = _from_hub(spec.model, spec.sha256) if spec.kind == "timm" else _from_torchvision(spec.model)
-    return path if spec.sha256 is None else own_file(str(path), spec.sha256)
+    return path if spec.sha256 is None else files.own_file(str(path), spec.sha256)
 
 
 def read_tensors(path: Path) -> dict[str, Any]:

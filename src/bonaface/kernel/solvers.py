@@ -3,7 +3,6 @@
 import warnings
 
 import numpy as np
-from scipy import linalg
 
 # Repeated frames make a Gram matrix singular. This much on its diagonal, which is 1, lets them share a weight.
 JITTER = 1e-8
@@ -17,7 +16,7 @@ def _regularised(gram: np.ndarray, ridge: float | np.ndarray) -> np.ndarray:
 
 def solve_dense(gram: np.ndarray, targets: np.ndarray, ridge: float | np.ndarray = 0.0) -> np.ndarray:
     """Solve (gram + ridge * I) @ alpha = targets. Without a ridge, this interpolates the targets."""
-    return linalg.cho_solve(linalg.cho_factor(_regularised(gram, ridge)), targets)
+    return np.linalg.solve(_regularised(gram, ridge), targets)
 
 
 def leave_one_out(gram: np.ndarray, targets: np.ndarray, ridge: float | np.ndarray = 0.0) -> np.ndarray:

@@ -11,6 +11,7 @@ from pydantic import ValidationError
 from bonaface.errors import InputError
 from bonaface.recipes.presets import REGIONS, preset
 from bonaface.recipes.recipe import Recipe
+from bonaface.recipes.tables import from_table
 
 MAX_BYTES = 1_000_000
 # tomllib takes memory by the square of the number of a key's parts, so a long key is found before parsing.
@@ -27,12 +28,7 @@ def read_recipe(path: str | os.PathLike[str]) -> Recipe:
         text = path.read_text(encoding="utf-8-sig")
         if LONG_KEY.search(text):
             raise ValueError(TOO_DEEP)
-        table = tomllib.loads(text)
-        start = preset(str(table.pop("preset"))).model_dump() if "preset" in table else {}
-        merged = start | {"name": path.stem} | _expand(table, path.parent)
-        if isinstance(model := table.get("model"), dict) and "kind" not in model:
-            merged["model"] = start.get("model", {"kind": "contrast"}) | model
-        return Recipe.model_validate(merged)
+        return from_table({"name": path.stem} | _expand(tomllib.loads(text), path.parent))
     except ValidationError as error:
         first = error.errors()[0]
         raise InputError(f"{path}: {'.'.join(map(str, first['loc'])) or 'recipe'}: {first['msg']}") from error

@@ -36,6 +36,9 @@ class Decision(BaseModel):
     frames_skipped: int
     frame: int | None
     box: Box | None = Field(description="x, y, width and height of the face in that frame.")
+    cues: dict[str, float | None] = Field(
+        description="Each cue's part in the score; null if it was not needed."
+    )
     advice: str | None = Field(description="The first reason, as a sentence.")
     image: str | None = Field(description="The judged face as a base64 PNG. Match this image and no other.")
 
@@ -59,7 +62,7 @@ class Guidance(BaseModel):
 class Subject(BaseModel):
     name: str
     enrolments: tuple[queries.Enrolment, ...]
-    flagged: bool = Field(description="To other people's models, an enrolment looks like an attack.")
+    flagged: bool = Field(description="An enrolment was forced although it looks like an attack.")
 
     @classmethod
     def of(cls, subject: queries.Subject, **fields: object) -> Self:
@@ -83,7 +86,7 @@ class Ticket(BaseModel):
 
 
 class Receipt(BaseModel):
-    """All that a browser learns. It is the same for a live face and for an attack."""
+    """All that a browser learns. It is the same for every capture that was judged, whatever came of it."""
 
     status: Literal["submitted", "retry"]
     reasons: tuple[Reason, ...] = Field(

@@ -34,6 +34,8 @@ class Settings:
     workers: int = field(default_factory=default_workers)
     queue: int = 64
     attempts: Rules = field(default_factory=Rules)
+    research: bool = False
+    """Whether a recipe that is for research alone may be served."""
 
     def __post_init__(self) -> None:
         if not re.fullmatch(r"[!-~]+", self.key):

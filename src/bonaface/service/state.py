@@ -10,13 +10,11 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from bonaface.attempts import Attempts
 from bonaface.errors import InputError
 from bonaface.features.extractor import preload
-from bonaface.recipes.recipe import Recipe
 from bonaface.service.lanes import Lane
 from bonaface.service.monitoring import Metrics
 from bonaface.service.settings import Settings
 from bonaface.service.uploads import Upload, receive
 from bonaface.store import queries
-from bonaface.visible.records import parse_recipe
 from bonaface.visible.verifier import Verifier
 
 Value = TypeVar("Value")
@@ -33,17 +31,15 @@ class State:
         self.guiding = Lane("guiding", 1, settings.queue // 4)
         self.lanes = self.judging, self.learning, self.guiding
         self.metrics = Metrics(self.lanes)
+        if (recipe := verifier.recipe).is_research and not settings.research:
+            raise InputError(
+                f"the recipe {recipe.name!r} judges by the one-class model alone, which is no better than chance on "
+                "another day; to serve it for research, give --research"
+            )
         # The store is made or migrated, and the networks loaded, so that a fault shows now and not at a login.
         with verifier.store.writing():
             pass
-        self._first_recipe = verifier.recipe
-        preload(self._first_recipe, verifier.device)
-
-    def recipe(self) -> Recipe:
-        """`Verifier.recipe`, without hashing the weights at each preview of an empty store."""
-        with self.verifier.store.reading() as db:
-            stored = queries.read_site(db).recipe
-        return self._first_recipe if stored is None else parse_recipe(stored)
+        preload(recipe, verifier.device)
 
     async def process(
         self, lane: Lane, request: Request, work: Callable[[Upload], Value], limit: int | None = None

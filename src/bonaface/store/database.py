@@ -1,9 +1,11 @@
 """Opening a store, migrating it, and its transactions. Threads and processes may share one."""
 
 import os
+import shutil
+import tempfile
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -73,6 +75,25 @@ class Database:
         with self._transaction(writing=True) as connection:
             connection.execute(sa.select(tables.site.c.id).with_for_update())
             yield connection
+
+    @contextmanager
+    def unchanged(self) -> Iterator["Database"]:
+        """The store for reading alone. An older SQLite file, which may be a read-only backup, is migrated in a copy."""
+        if self.path is not None and self.exists:
+            with self._transaction(writing=False) as connection:
+                outdated = self._revision(connection) != tables.REVISION
+            if outdated:
+                with (
+                    tempfile.TemporaryDirectory() as folder,
+                    closing(Database(Path(folder, "copy.db"))) as copy,
+                ):
+                    with self._transaction(writing=False) as connection:
+                        self._revision(connection)  # Having read, it keeps writers out during the copy.
+                        shutil.copyfile(self.path, Path(folder, "copy.db"))
+                    copy.name = self.name
+                    yield copy
+                return
+        yield self
 
     @contextmanager
     def _transaction(self, *, writing: bool) -> Iterator[sa.Connection]:

@@ -3,36 +3,48 @@
 import secrets
 import unicodedata
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, fields
 from datetime import UTC, datetime
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
 from bonaface.errors import InputError, UnknownSubjectError
-from bonaface.store.tables import cohort, enrolments, lessons, site, subjects
+from bonaface.store.tables import enrolments, lessons, site, subjects
 
 MAX_NAME_LENGTH = 200
+ID_LENGTH = 12
 
 
 @dataclass(frozen=True)
-class Capture:
-    """What was learned from one presentation. `digest` identifies its pixels."""
+class Record:
+    """A presentation as it is stored. `digest` identifies its pixels, and `samples` is its observation.
+
+    A taught attack keeps none of the last three fields.
+    """
 
     digest: str
     frames: int
     samples: bytes = field(repr=False)
     created: str = field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
+    condition: str = ""
+    simulations: int = 0
+    flagged: bool = False
+
+    @property
+    def id(self) -> str:
+        return self.digest[:ID_LENGTH]
 
 
 @dataclass(frozen=True)
 class Enrolment:
-    """One enrolled presentation. It is `flagged` if other people's models take it for an attack."""
+    """One enrolled presentation. It is `flagged` if it was enrolled although it looked like an attack."""
 
     created: str
     frames: int
     flagged: bool
+    id: str
 
 
 @dataclass(frozen=True)
@@ -89,17 +101,9 @@ def set_threshold(db: sa.Connection, threshold: float | None) -> None:
     db.execute(site.update().values(threshold=threshold))
 
 
-def read_cohort(db: sa.Connection) -> tuple[bytes, bytes]:
-    """Its samples and its model."""
-    samples, model = db.execute(sa.select(cohort.c.samples, cohort.c.model)).one()
-    return samples, model
-
-
-def set_cohort(db: sa.Connection, samples_and_model: tuple[bytes, bytes] | None) -> None:
-    db.execute(cohort.delete())
-    if samples_and_model is not None:
-        db.execute(cohort.insert().values(id=1, samples=samples_and_model[0], model=samples_and_model[1]))
-    db.execute(site.update().values(cohort_version=samples_and_model and secrets.token_hex(16)))
+def renew_cohort(db: sa.Connection) -> None:
+    """Tell every cache that the site's enrolments or taught attacks have changed."""
+    db.execute(site.update().values(cohort_version=secrets.token_hex(16)))
 
 
 def names(db: sa.Connection, limit: int | None = None) -> list[str]:
@@ -109,7 +113,10 @@ def names(db: sa.Connection, limit: int | None = None) -> list[str]:
 
 def list_subjects(db: sa.Connection, name: str | None = None) -> list[Subject]:
     """Everyone, or only the one of this name."""
-    query = sa.select(subjects.c.name, enrolments.c.created, enrolments.c.frames, enrolments.c.flagged)
+    short_id = sa.func.substr(enrolments.c.digest, 1, ID_LENGTH)
+    query = sa.select(
+        subjects.c.name, enrolments.c.created, enrolments.c.frames, enrolments.c.flagged, short_id
+    )
     query = query.join_from(subjects, enrolments).order_by(subjects.c.id, enrolments.c.id)
     rows = db.execute(query if name is None else query.where(subjects.c.name == name))
     found = [
@@ -119,23 +126,48 @@ def list_subjects(db: sa.Connection, name: str | None = None) -> list[Subject]:
     return sorted(found, key=lambda subject: subject.name)
 
 
+def enrolment_ids(db: sa.Connection, name: str) -> set[str]:
+    return {one.id for subject in list_subjects(db, name) for one in subject.enrolments}
+
+
 def id_of(name: str) -> sa.ScalarSelect[int]:
     return sa.select(subjects.c.id).where(subjects.c.name == name).scalar_subquery()
 
 
-def _captures(table: sa.Table) -> sa.Select[str, int, bytes, str]:
-    return sa.select(table.c.digest, table.c.frames, table.c.samples, table.c.created).order_by(table.c.id)
+def _columns(table: sa.Table) -> list[sa.Column[Any]]:
+    """Those of a `Record`, in its order."""
+    return [table.c[item.name] for item in fields(Record) if item.name in table.c]
 
 
-def read_captures(db: sa.Connection, name: str) -> list[Capture]:
-    return [
-        Capture(*row)
-        for row in db.execute(_captures(enrolments).where(enrolments.c.subject_id == id_of(name)))
-    ]
+def read_enrolments(db: sa.Connection, name: str, digest: str | None = None) -> list[Record]:
+    """All of a person's, or only the one of this digest."""
+    query = sa.select(*_columns(enrolments)).where(enrolments.c.subject_id == id_of(name))
+    query = query if digest is None else query.where(enrolments.c.digest == digest)
+    return [Record(*row) for row in db.execute(query.order_by(enrolments.c.id))]
 
 
-def read_model(db: sa.Connection, name: str) -> bytes:
-    return db.execute(sa.select(subjects.c.model).where(subjects.c.name == name)).scalar_one()
+def unflagged_enrolments(db: sa.Connection) -> list[tuple[int, int, str]]:
+    """The id, the subject's id and the condition of each, oldest first."""
+    query = sa.select(enrolments.c.id, enrolments.c.subject_id, enrolments.c.condition)
+    return sorted(map(tuple, db.execute(query.where(enrolments.c.flagged == sa.false()))))
+
+
+def describe_enrolments(db: sa.Connection, ids: Sequence[int]) -> list[tuple[Any, ...]]:
+    """Enough to tell whether these are still the same, although SQLite gives a deleted row's id to the next."""
+    query = sa.select(enrolments.c.id, enrolments.c.digest, sa.func.length(enrolments.c.samples))
+    return sorted(map(tuple, db.execute(query.where(enrolments.c.id.in_(ids)))))
+
+
+def read_enrolments_by_id(db: sa.Connection, ids: Sequence[int]) -> list[tuple[str, Record]]:
+    """Each with its subject's name."""
+    query = sa.select(subjects.c.name, *_columns(enrolments)).join_from(subjects, enrolments)
+    rows = db.execute(query.where(enrolments.c.id.in_(ids)).order_by(enrolments.c.id))
+    return [(name, Record(*row)) for name, *row in rows]
+
+
+def count_simulations(db: sa.Connection, condition: str) -> int:
+    wanted = (enrolments.c.flagged == sa.false()) & (enrolments.c.condition == condition)
+    return db.scalar(sa.select(sa.func.sum(enrolments.c.simulations)).where(wanted)) or 0
 
 
 def enrolled_as(db: sa.Connection, digest: str) -> list[str]:
@@ -144,19 +176,30 @@ def enrolled_as(db: sa.Connection, digest: str) -> list[str]:
     return list(db.scalars(query))
 
 
-def add_enrolments(db: sa.Connection, name: str, captures: Iterable[Capture], model: bytes) -> None:
-    """Add to a subject, new or not, with the model fitted on all that they then have."""
-    values = {"version": secrets.token_hex(16), "model": model}
-    if not db.execute(subjects.update().where(subjects.c.name == name).values(values)).rowcount:
-        db.execute(subjects.insert().values(name=name, **values))
-    for capture in captures:
-        db.execute(enrolments.insert().values(subject_id=id_of(name), flagged=False, **asdict(capture)))
+def _renew_subject(db: sa.Connection, name: str) -> None:
+    version = secrets.token_hex(16)
+    if not db.execute(subjects.update().where(subjects.c.name == name).values(version=version)).rowcount:
+        db.execute(subjects.insert().values(name=name, version=version))
 
 
-def set_flags(db: sa.Connection, name: str, flagged_digests: Sequence[str]) -> None:
-    flagged = enrolments.c.digest.in_(flagged_digests)
-    changed = (enrolments.c.subject_id == id_of(name)) & (enrolments.c.flagged != flagged)
-    db.execute(enrolments.update().where(changed).values(flagged=flagged))
+def add_enrolments(db: sa.Connection, name: str, records: Iterable[Record]) -> None:
+    """Add to a subject, new or not. Each replaces any enrolment of theirs with its digest."""
+    _renew_subject(db, name)
+    theirs = enrolments.c.subject_id == id_of(name)
+    for record in records:
+        db.execute(enrolments.delete().where(theirs, enrolments.c.digest == record.digest))
+        db.execute(enrolments.insert().values(subject_id=id_of(name), **asdict(record)))
+
+
+def remove_enrolment(db: sa.Connection, name: str, enrolment_id: str) -> None:
+    ids = enrolment_ids(db, name)
+    if (wanted := enrolment_id.strip().lower()) not in ids:
+        raise InputError(f"{name!r} has no enrolment with the id {enrolment_id!r}")
+    if len(ids) == 1:
+        raise InputError(f"that is the only enrolment of {name!r}; enrol another first, or remove the person")
+    theirs = enrolments.c.subject_id == id_of(name)
+    db.execute(enrolments.delete().where(theirs, enrolments.c.digest.startswith(wanted)))
+    _renew_subject(db, name)
 
 
 def remove_subject(db: sa.Connection, name: str) -> None:
@@ -168,11 +211,13 @@ def is_taught(db: sa.Connection, digest: str) -> bool:
     return db.scalar(sa.select(lessons.c.id).where(lessons.c.digest == digest)) is not None
 
 
-def add_lesson(db: sa.Connection, attack_type: str, capture: Capture) -> bool:
+def add_lesson(db: sa.Connection, attack_type: str, record: Record) -> bool:
     """Whether the presentation was new."""
-    if is_taught(db, capture.digest):
+    if is_taught(db, record.digest):
         return False
-    db.execute(lessons.insert().values(attack_type=attack_type, **asdict(capture)))
+    values = {column.name: getattr(record, column.name) for column in _columns(lessons)}
+    db.execute(lessons.insert().values(attack_type=attack_type, **values))
+    renew_cohort(db)
     return True
 
 
@@ -183,11 +228,11 @@ def count_lessons(db: sa.Connection) -> dict[str, int]:
     return dict(sorted((attack_type, count) for attack_type, count in db.execute(query)))
 
 
-def read_lessons(db: sa.Connection, attack_type: str, latest: int | None = None) -> list[Capture]:
-    query = _captures(lessons).where(lessons.c.attack_type == attack_type)
-    rows = db.execute(query.order_by(None).order_by(lessons.c.id.desc()).limit(latest))
-    return [Capture(*row) for row in rows][::-1]
+def read_lessons(db: sa.Connection, attack_type: str, latest: int | None = None) -> list[Record]:
+    query = sa.select(*_columns(lessons)).where(lessons.c.attack_type == attack_type)
+    return [Record(*row) for row in db.execute(query.order_by(lessons.c.id.desc()).limit(latest))][::-1]
 
 
 def remove_lessons(db: sa.Connection, attack_type: str) -> int:
+    renew_cohort(db)
     return db.execute(lessons.delete().where(lessons.c.attack_type == attack_type)).rowcount

@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-REVISION = "1"
+REVISION = "2"
 VERSION_TABLE = "bonaface_version"
 
 metadata = sa.MetaData()
@@ -17,22 +17,14 @@ site = sa.Table(
     sa.Column("cohort_version", sa.String(32)),
 )
 
-# One row, apart from `site` so that taking the write lock does not rewrite megabytes.
-cohort = sa.Table(
-    "cohort",
-    metadata,
-    sa.Column("id", sa.Integer, primary_key=True),
-    sa.Column("samples", sa.LargeBinary, nullable=False),
-    sa.Column("model", sa.LargeBinary, nullable=False),
-)
-
 subjects = sa.Table(
     "subjects",
     metadata,
     sa.Column("id", sa.Integer, primary_key=True),
     sa.Column("name", sa.Text, nullable=False, unique=True),
     sa.Column("version", sa.String(32), nullable=False),
-    sa.Column("model", sa.LargeBinary, nullable=False),
+    # Always empty. SQLite before 3.35 cannot drop a column.
+    sa.Column("model", sa.LargeBinary, nullable=False, default=b""),
 )
 
 enrolments = sa.Table(
@@ -45,7 +37,11 @@ enrolments = sa.Table(
     sa.Column("frames", sa.Integer, nullable=False),
     sa.Column("flagged", sa.Boolean, nullable=False),
     sa.Column("samples", sa.LargeBinary, nullable=False),
+    sa.Column("condition", sa.String(64), nullable=False, server_default=""),
+    sa.Column("simulations", sa.Integer, nullable=False, server_default="0"),
     sa.UniqueConstraint("subject_id", "digest"),
+    # Choosing the cohort reads this alone, and none of the samples.
+    sa.Index("ix_enrolments_conditions", "flagged", "condition", "subject_id", "simulations", "id"),
 )
 
 lessons = sa.Table(

@@ -1,27 +1,26 @@
-"""Reading a store's records as recipes, samples and models."""
+"""Reading a store's records as recipes and observations."""
 
-from collections.abc import Sequence
+import json
 from functools import lru_cache
 
-import sqlalchemy as sa
 from pydantic import ValidationError
 
 from bonaface.errors import InputError, StoreError
 from bonaface.recipes.recipe import Recipe
-from bonaface.store import queries
-from bonaface.store.queries import Capture, Site
-from bonaface.visible.model import Model
-from bonaface.visible.samples import Samples
+from bonaface.recipes.tables import from_table
+from bonaface.store.queries import Record, Site
+from bonaface.visible.observation import Observation
 
-# A recipe stays the same recipe under another name, and with its files in another place.
-_LABELS = {"name": True, **{part: {"__all__": {"encoder": {"file"}}} for part in ("views", "experts")}}
+# A recipe stays the same recipe under another name, with its files in another place, and as a store gains models.
+_FILES = {"__all__": {"encoder": {"file"}}}
+_LABELS = {"name": True, "detector": True, "needs_pair": True, "views": _FILES, "classifiers": _FILES}
 
 
 @lru_cache(maxsize=16)
 def parse_recipe(text: str) -> Recipe:
     try:
-        return Recipe.model_validate_json(text)
-    except ValidationError as error:
+        return from_table(json.loads(text))
+    except (ValidationError, ValueError) as error:
         raise StoreError("the store's recipe is damaged, or from a newer release of bonaface") from error
 
 
@@ -32,22 +31,42 @@ def recipe_of(site: Site, store: str) -> Recipe:
     return parse_recipe(site.recipe)
 
 
-def require_same_recipe(stored: Recipe, wanted: Recipe) -> None:
-    if stored.model_dump(exclude=_LABELS) != wanted.model_dump(exclude=_LABELS):  # type: ignore[arg-type]
+def joint_recipe(stored: Recipe, other: Recipe) -> Recipe:
+    """The stored recipe, bound to whatever the other is. Both are pinned, and must otherwise be the same."""
+    detectors = {stored.detector, other.detector} - {"auto"}
+    if len(detectors) > 1 or stored.model_dump(exclude=_LABELS) != other.model_dump(exclude=_LABELS):  # type: ignore[arg-type]
         raise InputError(
             f"the store was made with the recipe {stored.name!r} and the {stored.detector} detector, and this "
-            f"{wanted.name!r} with {wanted.detector} differs from it; a store has one recipe, so use a new store"
+            f"{other.name!r} with {other.detector} differs from it; a store has one recipe, so use a new store"
         )
+    update = {"detector": next(iter(detectors), "auto"), "needs_pair": stored.needs_pair or other.needs_pair}
+    return stored.model_copy(update=update)
 
 
-def join_samples(captures: Sequence[Capture]) -> Samples:
-    return Samples.join([Samples.from_bytes(capture.samples) for capture in captures])
+def record_of(observation: Observation, *, flagged: bool = False) -> Record:
+    return Record(
+        observation.digest,
+        len(observation),
+        observation.to_bytes(),
+        condition=observation.condition,
+        simulations=observation.simulations,
+        flagged=flagged,
+    )
 
 
-def subject_model(db: sa.Connection, name: str) -> Model:
-    return Model.from_bytes(queries.read_model(db, name), join_samples(queries.read_captures(db, name)))
+def enrolled(record: Record, name: str) -> Observation:
+    try:
+        return Observation.from_bytes(record.samples)
+    except ValueError as error:
+        raise StoreError(
+            f"the enrolment {record.id} of {name!r} is damaged; remove it, or restore the store from a backup"
+        ) from error
 
 
-def cohort_model(db: sa.Connection) -> Model:
-    samples, model = queries.read_cohort(db)
-    return Model.from_bytes(model, Samples.from_bytes(samples))
+def taught(record: Record, attack_type: str) -> Observation:
+    try:
+        return Observation.from_bytes(record.samples)
+    except ValueError as error:
+        raise StoreError(
+            f"a taught attack of the type {attack_type!r} is damaged; undo that type, and teach it again"
+        ) from error

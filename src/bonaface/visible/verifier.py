@@ -7,22 +7,26 @@ from functools import partial
 from typing import Any, Self
 
 from bonaface.errors import InputError
-from bonaface.features.extractor import extract, pin
-from bonaface.media.presentations import Media, open_presentation
+from bonaface.features.availability import pin, pin_hashes, runnable
+from bonaface.media.presentations import Media, Presentation, open_presentation
 from bonaface.outputs import PICTURE, require_replaceable
+from bonaface.recipes.cues import Taught
 from bonaface.recipes.files import choose_recipe
-from bonaface.recipes.presets import PRESETS
-from bonaface.recipes.recipe import Contrast, Recipe
-from bonaface.results import Result
+from bonaface.recipes.presets import DEFAULT
+from bonaface.recipes.recipe import Recipe
+from bonaface.results import Reason, Result
 from bonaface.store import queries
 from bonaface.store.database import Database, Location
-from bonaface.store.queries import Capture, Subject, clean_name
-from bonaface.visible.judge import Bench, Judgement
-from bonaface.visible.records import parse_recipe, recipe_of, require_same_recipe
-from bonaface.visible.samples import Kind, Samples
+from bonaface.store.queries import Subject, clean_name
+from bonaface.visible import calibration, enrolment, transfer
+from bonaface.visible.calibration import Calibration
+from bonaface.visible.inspection import inspect
+from bonaface.visible.model_cache import ModelCache
+from bonaface.visible.observation import Observation
+from bonaface.visible.observer import Observing, observe
+from bonaface.visible.records import joint_recipe, parse_recipe, recipe_of
+from bonaface.visible.scorer import Judgement, Scorer
 from bonaface.visible.stream import Stream
-from bonaface.visible.survey import Survey, look, survey
-from bonaface.visible.thresholds import Calibration, conformal_threshold, require_enough, require_safe
 
 Progress = Callable[[Sequence[Any]], Iterable[Any]]
 """Wraps the presentations of a long call, as `tqdm` does."""
@@ -37,7 +41,7 @@ class Enrolled:
 
 
 class Verifier:
-    """Enrols people from genuine captures, and tells their live faces from attacks.
+    """Tells live faces from attacks, and fits itself to your cameras from genuine captures.
 
     Threads may share a verifier, and processes a store.
 
@@ -45,7 +49,7 @@ class Verifier:
     ----------
     store : an SQLite file or a `postgresql://` URL. By default, a file in the user's data folder.
     preset, recipe : a preset's name, or a TOML file, for a new store. A store keeps the recipe it began with.
-    device : `cpu`, or `cuda` with the `torch` extra.
+    device : `cpu` or `cuda`.
     """
 
     def __init__(
@@ -59,7 +63,7 @@ class Verifier:
         self.store = Database(store)
         self.device = device
         self._wanted = choose_recipe(preset, recipe)
-        self._bench = Bench(self.store, device)
+        self._models = ModelCache(self.store, self._wanted or DEFAULT)
 
     def __enter__(self) -> Self:
         return self
@@ -73,56 +77,57 @@ class Verifier:
 
     @property
     def recipe(self) -> Recipe:
-        """The store's recipe or, before the first enrolment, the one that it will get."""
-        if self.store.exists:
-            with self.store.reading() as db:
-                stored = queries.read_site(db).recipe
-            if stored is not None:
-                return parse_recipe(stored)
-        return pin(self._wanted or PRESETS["default"])
+        """The store's recipe or, before the first enrolment, the one that it will get, as it runs here and now."""
+        return runnable(self._chosen_recipe())
+
+    def evidence(self, name: str | None = None) -> list[str]:
+        """The names of the cues that judge this person, or a stranger."""
+        return [cue.settings.name for cue in self._models.any_scorer(_claim(name)).cues]
 
     def verify(self, name: str, media: Media) -> Result:
         """Judge one presentation by someone who claims to be `name`. It does not check who they are."""
-        return self._judge(clean_name(name), media).result
+        return self._judge_media(clean_name(name), media).result
 
     def check(self, media: Media) -> Result:
-        """Judge one presentation by someone who need not be enrolled, from the people who are."""
-        return self._judge(None, media).result
+        """Judge one presentation by anyone. It needs no store, and gains from one that knows the camera."""
+        return self._judge_media(None, media).result
 
     def explain(self, name: str | None, media: Media, picture: str | os.PathLike[str]) -> Result:
         """`verify`, or `check` if `name` is None, and save a picture of the evidence."""
         from bonaface.visible.explanation import draw
 
         require_replaceable(picture, PICTURE)
-        judgement = self._judge(None if name is None else clean_name(name), media)
-        draw(self.recipe, judgement, picture)
+        judgement = self._judge_media(_claim(name), media)
+        draw(judgement, picture)
         return judgement.result
+
+    def guide(self, media: Media) -> Reason | None:
+        """What keeps the first frame from being judged, or None. It says nothing of liveness."""
+        with open_presentation(media) as presentation:
+            return inspect(self.recipe, next(presentation.read([0]))).fault
 
     def stream(self, name: str | None, frames: int = 30) -> Stream:
         """Start a presentation that is judged once `frames` have been pushed. With no name, as `check` does."""
-        name = None if name is None else clean_name(name)
-        recipe = self._bench.judge(name).scorer.recipe
-        return Stream(partial(look, recipe), lambda clip: self._bench.judge(name)(clip).result, frames)
+        scorer = partial(self._models.scorer, _claim(name))
+        return Stream(
+            partial(inspect, scorer().recipe), lambda clip: self._judge(scorer(), clip).result, frames
+        )
 
-    def enroll(self, name: str, *media: Media, progress: Progress = iter) -> Enrolled:
-        """Add genuine presentations of a person. If any is refused, nothing is stored."""
-        # These import SciPy, which verifying does without.
-        from bonaface.visible import roster, training
+    def enroll(self, name: str, *media: Media, force: bool = False, progress: Progress = iter) -> Enrolled:
+        """Add genuine presentations of a person. If any is refused, nothing is stored.
 
-        name, recipe = clean_name(name), self.recipe
+        One that looks like an attack is refused unless `force` is given. It is then flagged, and serves this person
+        alone.
+        """
+        name, recipe = clean_name(name), pin(self._chosen_recipe())
         if not media:
             raise InputError("enrolment needs at least one image, video or folder of frames")
         if self._wanted is not None:
-            detector = recipe.detector if self._wanted.detector == "auto" else self._wanted.detector
-            require_same_recipe(recipe, pin(self._wanted.model_copy(update={"detector": detector})))
-        captures: dict[str, Capture] = {}
-        for item in progress(media):
-            found = _survey(recipe, item)
-            training.require_usable(found)
-            if found.digest not in captures and name not in self._enrolled_as(found):
-                samples = training.draw_samples(recipe, found, among=len(media), device=self.device)
-                captures[found.digest] = Capture(found.digest, len(found.usable), samples.to_bytes())
-        added = roster.enrol(self.store, recipe, name, list(captures.values()))
+            joint_recipe(recipe, pin_hashes(self._wanted))
+        site = self._models.any_scorer(None)
+        seen = (self._observe(site.recipe, item) for item in progress(media))
+        candidates = ((one.observation, one.complete) for one in seen)
+        added = enrolment.enrol(self.store, recipe, site, name, candidates, among=len(media), force=force)
         return Enrolled(self.subject(name), added)
 
     def subjects(self) -> list[Subject]:
@@ -140,34 +145,28 @@ class Verifier:
             raise queries.unknown_subject(name)
         return found[0]
 
-    def remove(self, name: str) -> None:
-        """Erase a person from the store, and from every model in it."""
-        from bonaface.visible import roster
-
-        roster.remove(self.store, self._stored_recipe(), self.subject(name).name)
-        self._bench.forget()
+    def remove(self, name: str, enrolment_id: str | None = None) -> None:
+        """Erase a person from the store and from every model, or only their enrolment of this `id`."""
+        enrolment.remove(self.store, self.subject(name).name, enrolment_id)
+        self._models.forget()
 
     def teach(self, *media: Media, attack_type: str, progress: Progress = iter) -> int:
         """Refine every model with presentations that are known attacks. Return how many were new."""
-        from bonaface.visible import roster, training
-
-        attack_type, recipe = clean_name(attack_type, "type of attack"), self._stored_recipe()
-        if not isinstance(recipe.model, Contrast):
-            raise InputError("the one-class model learns from genuine captures alone, and cannot be taught")
-        captures = []
+        attack_type, recipe = clean_name(attack_type, "type of attack"), runnable(self._stored_recipe())
+        if not recipe.cues_of(Taught):
+            raise InputError("this store's recipe learns from genuine captures alone, and cannot be taught")
+        attacks = []
         for item in progress(media):
-            found = _survey(recipe, item)
-            training.require_usable(found)
-            self._require_unseen(found, "an attack")
-            samples = Samples.of(extract(recipe, found.shots, self.device, experts=False), Kind.TAUGHT)
-            captures.append(Capture(found.digest, len(found.usable), samples.to_bytes()))
-        return roster.teach(self.store, recipe, attack_type, captures)
+            seen = self._observe(recipe, item)
+            enrolment.require_usable(seen.observation)
+            self._require_unseen(seen.observation, "an attack")
+            attacks.append(seen.complete())
+        return enrolment.teach(self.store, attack_type, attacks)
 
     def unteach(self, attack_type: str) -> int:
         """Undo all teaching of one type of attack. Return how many presentations were forgotten."""
-        from bonaface.visible import roster
-
-        return roster.unteach(self.store, self._stored_recipe(), clean_name(attack_type, "type of attack"))
+        self._stored_recipe()
+        return enrolment.unteach(self.store, clean_name(attack_type, "type of attack"))
 
     def lessons(self) -> dict[str, int]:
         """How many presentations of each type of attack have been taught."""
@@ -177,29 +176,34 @@ class Verifier:
     def calibrate(
         self, captures: Sequence[tuple[str | None, Media]], bpcer: float, *, progress: Progress = iter
     ) -> Calibration:
-        """Set the store's threshold so that at most a share `bpcer` of genuine captures is called an attack.
+        """Raise the store's threshold as far as refuses at most a share `bpcer` of genuine captures.
 
-        `captures` pairs each genuine presentation with its subject, or with None to judge it as `check` does.
-        They must be independent of each other and of the enrolments.
+        `captures` pairs each genuine presentation with its subject, or with None if that is unknown. Someone who is
+        not enrolled is judged as `check` does. They must be independent of each other and of the enrolments.
         """
-        require_enough(len(captures), bpcer)
-        recipe, scores, seen = self._stored_recipe(), [], dict[str, str]()
+        calibration.require_enough(len(captures), bpcer)
+        recipe, enrolled = self._stored_recipe(), {subject.name for subject in self.subjects()}
+        names, scores, seen = [], [], dict[str, str]()
         for name, media in progress(captures):
-            judge = self._bench.judge(None if name is None else clean_name(name))
+            scorer = self._models.scorer(name if (name := _claim(name)) in enrolled else None)
             with open_presentation(media) as presentation:
-                found = survey(presentation, recipe.enrolment_frames, partial(look, recipe))
-                result = judge(presentation).result
-            # A close-up is scored from the threshold, and so says nothing about where that should be.
-            if result.score is None or any(sighting.close_up for sighting in found.usable):
+                capture = observe(
+                    scorer.recipe, presentation, recipe.enrolment_frames, identify=True
+                ).observation
+                score = self._judge(scorer, presentation).result.score
+            if score is None:
                 continue
-            self._require_unseen(found, "a fresh capture")
-            if found.digest in seen:
-                raise InputError(f"{found.media} repeats {seen[found.digest]}; captures must be independent")
-            seen[found.digest] = found.media
-            scores.append(result.score)
-        threshold = conformal_threshold(scores, bpcer)
-        if isinstance(recipe.model, Contrast):
-            require_safe(threshold, list(seen.values())[scores.index(threshold)])
+            self._require_unseen(capture, "a fresh capture")
+            if capture.digest in seen:
+                raise InputError(
+                    f"{capture.media} repeats {seen[capture.digest]}; captures must be independent"
+                )
+            seen[capture.digest] = capture.media
+            names.append(name)
+            scores.append(score)
+        threshold = calibration.conformal_threshold(scores, bpcer)
+        calibration.require_representative(names, len(enrolled))
+        calibration.require_safe(threshold, recipe.threshold, list(seen.values())[scores.index(threshold)])
         with self.store.writing() as db:
             queries.set_threshold(db, threshold)
         return Calibration(threshold, bpcer, len(scores), len(captures) - len(scores))
@@ -211,38 +215,48 @@ class Verifier:
             queries.set_threshold(db, None)
 
     def export_to(self, file: str | os.PathLike[str], *names: str) -> list[str]:
-        """Write these people, or the whole store, to a new file. Return who was written."""
-        from bonaface.visible import roster
+        """Write these people, or everyone, to a new file, with the taught attacks and the threshold."""
+        return transfer.export(self.store, file, [clean_name(name) for name in names])
 
-        return roster.export(self.store, file, [clean_name(name) for name in names])
+    def import_from(self, file: Location, *, merge: bool = False) -> list[str]:
+        """Add everyone from an export, or from another store. Return who was read.
 
-    def import_from(self, file: Location) -> list[str]:
-        """Add everyone from an export, or from another store. Return who was read."""
-        from bonaface.visible import roster
+        Two people of one name with no enrolment in common are an error, unless `merge` says that they are one.
+        """
+        return transfer.import_into(self.store, file, merge=merge)
 
-        with Verifier(file) as source:
-            return roster.transfer(source.store, self.store)
-
-    def _judge(self, name: str | None, media: Media) -> Judgement:
-        judge = self._bench.judge(name)
+    def _judge_media(self, name: str | None, media: Media) -> Judgement:
+        scorer = self._models.scorer(name)
         with open_presentation(media) as presentation:
-            return judge(presentation)
+            return self._judge(scorer, presentation)
+
+    def _judge(self, scorer: Scorer, presentation: Presentation) -> Judgement:
+        return scorer.judge(observe(scorer.recipe, presentation, scorer.recipe.probe_frames, self.device))
+
+    def _observe(self, recipe: Recipe, media: Media) -> Observing:
+        """A presentation that is to be stored."""
+        with open_presentation(media) as presentation:
+            return observe(recipe, presentation, recipe.enrolment_frames, self.device, identify=True)
+
+    def _chosen_recipe(self) -> Recipe:
+        if self.store.exists:
+            with self.store.reading() as db:
+                if (stored := queries.read_site(db).recipe) is not None:
+                    return parse_recipe(stored)
+        return self._wanted or DEFAULT
 
     def _stored_recipe(self) -> Recipe:
         with self.store.reading() as db:
             return recipe_of(queries.read_site(db), self.store.name)
 
-    def _enrolled_as(self, found: Survey) -> list[str]:
-        if not self.store.exists:
-            return []
+    def _require_unseen(self, observation: Observation, role: str) -> None:
         with self.store.reading() as db:
-            return queries.enrolled_as(db, found.digest)
+            names = queries.enrolled_as(db, observation.digest)
+        if names:
+            raise InputError(
+                f"{observation.media} is an enrolment of {names[0]!r}, so it cannot serve as {role}"
+            )
 
-    def _require_unseen(self, found: Survey, role: str) -> None:
-        if names := self._enrolled_as(found):
-            raise InputError(f"{found.media} is an enrolment of {names[0]!r}, so it cannot serve as {role}")
 
-
-def _survey(recipe: Recipe, media: Media) -> Survey:
-    with open_presentation(media) as presentation:
-        return survey(presentation, recipe.enrolment_frames, partial(look, recipe))
+def _claim(name: str | None) -> str | None:
+    return None if name is None else clean_name(name)

@@ -1,11 +1,14 @@
 """The published model files that presets use."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
 class Weights:
-    """One file on the Hugging Face Hub. `name` is what it is called in a models folder."""
+    """One file on the Hugging Face Hub. `name` is what it is called in a models folder.
+
+    `earlier` are the name and hash of each other export of the same weights that serves as well.
+    """
 
     name: str
     repository: str
@@ -13,6 +16,7 @@ class Weights:
     sha256: str
     licence: str
     filename: str = "model.safetensors"
+    earlier: tuple[tuple[str, str], ...] = ()
 
 
 DINOV2_SMALL = Weights(
@@ -29,6 +33,22 @@ YUNET = Weights(
     sha256="8f2383e4dd3cfbb4553ea8718107fc0423210dc964f9f4280604804ed2552fa4",
     licence="MIT",
     filename="face_detection_yunet_2023mar.onnx",
+)
+MINIFASNET_V2 = Weights(
+    name="minifasnet_v2.onnx",
+    repository="yakhyo/uniface-weights",
+    revision="bfcc7d48ea8412d55de406cecf96b65b3ca720b2",
+    sha256="b32929adc2d9c34b9486f8c4c7bc97c1b69bc0ea9befefc380e4faae4e463907",
+    licence="Apache-2.0",
+    filename="minifasnet_v2.onnx",
+    earlier=(("MiniFASNetV2.onnx", "4eed38f0bde33c9b805942a5f25e42ce1161e2bda545254be622be957727794e"),),
+)
+MINIFASNET_V1SE = replace(
+    MINIFASNET_V2,
+    name="minifasnet_v1se.onnx",
+    sha256="ebab7f90c7833fbccd46d3a555410e78d969db5438e169b6524be444862b3676",
+    filename="minifasnet_v1se.onnx",
+    earlier=(("MiniFASNetV1SE.onnx", "d819a69bac6b9ade2a0f4d9b60b618e1260f7bf3ba1fddff6c5d82131cb1083f"),),
 )
 VGG16 = Weights(
     name="vgg16.tv_in1k.safetensors",
@@ -52,4 +72,8 @@ INCEPTION_V3 = Weights(
     licence="BSD-3-Clause",
 )
 
-CATALOGUE = (DINOV2_SMALL, YUNET, VGG16, RESNET50, INCEPTION_V3)
+PAIR = {"v2": MINIFASNET_V2, "v1se": MINIFASNET_V1SE}
+OPTIONAL = (YUNET, *PAIR.values())
+"""The default preset uses these if it can have them."""
+
+CATALOGUE = (DINOV2_SMALL, *OPTIONAL, VGG16, RESNET50, INCEPTION_V3)

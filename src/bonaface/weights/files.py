@@ -3,13 +3,18 @@
 import hashlib
 import os
 import tempfile
+import time
 from collections.abc import Callable
+from contextlib import suppress
+from functools import cache, lru_cache
 from pathlib import Path
 
 import platformdirs
 
 from bonaface.errors import ModelError
 from bonaface.weights.catalogue import Weights
+
+RETRY_SECONDS = 3600
 
 
 def cache_folder() -> Path:
@@ -29,8 +34,42 @@ def sha256(path: Path) -> str:
 
 def find(weights: Weights) -> Path | None:
     """The verified file, if it is on this machine. A damaged one counts as missing."""
-    paths = (folder / weights.name for folder in folders())
-    return next((path for path in paths if path.is_file() and sha256(path) == weights.sha256), None)
+    exports = dict([(weights.name, weights.sha256), *weights.earlier])
+    for path in (folder / name for folder in folders() for name in exports):
+        if (
+            path.is_file()
+            and _remembered_sha256(path, path.stat().st_ctime_ns, path.stat().st_size) in exports.values()
+        ):
+            return path
+    return None
+
+
+@lru_cache(maxsize=64)
+def _remembered_sha256(path: Path, changed: int, size: int) -> str:
+    return sha256(path)
+
+
+def available(weights: Weights) -> bool:
+    """Whether a file is on this machine, or could be downloaded now.
+
+    It is looked for every time. A download is tried once in a process, and not within an hour of one that failed,
+    so that a dead network is not waited for again and again.
+    """
+    return find(weights) is not None or (_try_download(weights, cache_folder()) and find(weights) is not None)
+
+
+@cache
+def _try_download(weights: Weights, folder: Path) -> bool:
+    failure = folder / f".failed-{weights.repository.replace('/', '-')}"
+    try:
+        if failure.exists() and 0 <= time.time() - failure.stat().st_mtime < RETRY_SECONDS:
+            return False
+        download(weights, folder)
+    except (ModelError, OSError):
+        with suppress(OSError):
+            failure.touch()
+        return False
+    return True
 
 
 def fetch(weights: Weights) -> Path:
@@ -84,3 +123,14 @@ def derived(stem: str, build: Callable[[], bytes]) -> bytes:
 
 def _derived_name(stem: str, content: bytes) -> str:
     return f"{stem}.{hashlib.sha256(content).hexdigest()[:16]}.onnx"
+
+
+def own_file(file: str, digest: str | None) -> Path:
+    """A user's model file: where the recipe found it or, if the store has moved, in a models folder."""
+    places = [Path(file), *(folder / Path(file).name for folder in folders())]
+    present = [path for path in places if path.is_file()]
+    for path in present:
+        if digest in (None, sha256(path)):
+            return path
+    problem = "is not the file that the recipe was made with" if present else "is missing"
+    raise ModelError(f"{file} {problem}; put the right one there or in the folder BONAFACE_MODELS names")

@@ -8,13 +8,13 @@ from pathlib import Path
 from bonaface.errors import InputError
 from bonaface.evaluation.datasets.annotations import Annotations
 from bonaface.evaluation.overlap import refuse_overlap
-from bonaface.evaluation.protocols import Protocol, cross_day, same_day
+from bonaface.evaluation.protocols import Protocol, cross_day, same_day, strangers
 from bonaface.manifests import Presentation
 
 Builder = Callable[[Sequence[Presentation]], Protocol]
 
 MANIFEST = "manifest"
-FOR_ANY_DATASET: dict[str, Builder] = {"cross-day": cross_day, "same-day": same_day}
+FOR_ANY_DATASET: dict[str, Builder] = {"cross-day": cross_day, "same-day": same_day, "strangers": strangers}
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,9 @@ class Dataset:
         if build is None:
             raise InputError(f"this {self.kind} has no protocol {name!r}: use {', '.join(sorted(builders))}")
         protocol = build(self.presentations)
-        if not any(fold.test.probes or fold.test.unenrolled for fold in protocol.folds):
+        if not any(
+            fold.test.probes or fold.test.unenrolled or fold.test.strangers for fold in protocol.folds
+        ):
             raise InputError(f"{self.root} holds none of the files that {protocol.name} tests on")
         # A published dataset's lists are fixed; it is in a manifest that a file turns up under two names.
         refuse_overlap(protocol, compare_contents=self.kind == MANIFEST)

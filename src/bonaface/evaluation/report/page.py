@@ -15,7 +15,6 @@ from PIL import Image
 
 from bonaface.evaluation.report import plots
 from bonaface.evaluation.trials import Trial, as_scores, curves_by_fold, grouped
-from bonaface.results import Verdict
 
 Thumbnail = Callable[[Trial], np.ndarray | None]
 
@@ -119,7 +118,7 @@ def worst_cases(trials: Sequence[Trial]) -> dict[str, list[Trial]]:
             once.setdefault(trial.name, trial)
         return list(once.values())[:WORST_CASES]
 
-    attacks = [trial for trial in trials if not trial.bona_fide and trial.verdict != Verdict.RETRY]
+    attacks = [trial for trial in trials if not trial.bona_fide and trial.scored]
     return {
         "Attacks that did best": worst(attacks, -1),
         "Bona fide presentations that did worst": worst([trial for trial in trials if trial.bona_fide], 1),

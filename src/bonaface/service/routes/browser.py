@@ -1,23 +1,25 @@
 """The two routes that an attempt's token opens."""
 
+import asyncio
+import time
 from dataclasses import replace
 
 from fastapi import APIRouter, Request
 from fastapi.concurrency import run_in_threadpool
 
 from bonaface.attempts import UnknownAttemptError, digest
-from bonaface.media.presentations import open_presentation
 from bonaface.results import Result, Verdict
 from bonaface.service.replies import Guidance, Receipt, advice
 from bonaface.service.routes.decisions import ONE_PRESENTATION
 from bonaface.service.settings import MEGABYTE
 from bonaface.service.state import Secret, Service, State, unauthorised
 from bonaface.service.uploads import Upload, check_headers, documented, receive
-from bonaface.visible.survey import look
 
 router = APIRouter(tags=["browser"])
 
 MAX_PREVIEW = 2 * MEGABYTE
+# Costly cues run only for a face near the threshold, so the time of a reply would tell how near it came.
+REPLY_STEP_SECONDS = 0.5
 
 
 async def _require_token(service: State, token: str) -> None:
@@ -34,8 +36,7 @@ async def guide(request: Request, service: Service, secret: Secret) -> Guidance:
         await _require_token(service, secret)
 
     def work(upload: Upload) -> Guidance:
-        with open_presentation(upload.presentation()) as preview:
-            fault = look(service.recipe(), next(preview.read([0]))).fault
+        fault = service.verifier.guide(upload.presentation())
         return Guidance(ready=fault is None, reason=fault, advice=None if fault is None else fault.advice)
 
     return await service.process(service.guiding, request, work, MAX_PREVIEW)
@@ -59,9 +60,11 @@ async def submit(request: Request, service: Service, token: Secret) -> Receipt:
         name = await run_in_threadpool(service.attempts.claim, token)
         try:
             async with receive(request, settings.max_upload, settings.upload_seconds) as upload:
+                start = time.monotonic()
                 result = await service.judging.run(work, name, upload)
         finally:
             await run_in_threadpool(service.attempts.settle, token, result)
-    if result.verdict is Verdict.RETRY:
+    await asyncio.sleep(-(time.monotonic() - start) % REPLY_STEP_SECONDS)
+    if result.verdict is Verdict.RETRY and not result.suspect:
         return Receipt(status="retry", reasons=result.reasons, advice=advice(result.reasons))
     return Receipt(status="submitted")

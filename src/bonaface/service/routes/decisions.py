@@ -37,10 +37,11 @@ async def verify(name: Name, request: Request, service: Service, image: WithImag
 
 @router.post("/check", openapi_extra=ONE_PRESENTATION)
 async def check(request: Request, service: Service, image: WithImage = False) -> Decision:
-    """Judge a face that is not enrolled, by those that are."""
+    """Judge anyone's face. With nobody enrolled, it needs the MiniFASNet pair."""
 
     def work(upload: Upload) -> Decision:
-        service.require_anyone()
+        if not service.verifier.recipe.classifiers:
+            service.require_anyone()
         return announce(service, "check", None, upload, service.verifier.check(upload.presentation()), image)
 
     return await service.process(service.judging, request, work)

@@ -12,16 +12,20 @@ from bonaface.service.uploads import Upload, documented
 router = APIRouter(prefix="/subjects", tags=["subjects"])
 
 Clip = Annotated[bool, Query(description="The files are the frames of one clip, in order.")]
+Force = Annotated[bool, Query(description="Enrol a capture although it looks like a print or a screen.")]
+Only = Annotated[str | None, Query(description="Remove only the enrolment with this id.")]
 
 
 @router.post(
     "/{name:path}/enrollments", status_code=201, openapi_extra=documented("Genuine images or videos.")
 )
-async def enroll(name: Name, request: Request, service: Service, clip: Clip = False) -> Enrolled:
+async def enroll(
+    name: Name, request: Request, service: Service, clip: Clip = False, force: Force = False
+) -> Enrolled:
     """Learn a person, or add a condition such as another room. If any file is refused, nothing is stored."""
 
     def work(upload: Upload) -> Enrolled:
-        enrolled = service.verifier.enroll(name, *upload.presentations(clip=clip))
+        enrolled = service.verifier.enroll(name, *upload.presentations(clip=clip), force=force)
         log("enrolled", subject=name, added=enrolled.added, flagged=enrolled.subject.flagged)
         return Enrolled.of(enrolled.subject, added=enrolled.added)
 
@@ -39,8 +43,7 @@ def show_subject(name: Name, service: Service) -> Subject:
 
 
 @router.delete("/{name:path}", status_code=204)
-def remove_subject(name: Name, service: Service) -> None:
+def remove_subject(name: Name, service: Service, enrollment: Only = None) -> None:
     """Erase a person from the store and its models, with their attempts."""
-    service.verifier.subject(name)  # In an empty store too, an unknown name is a 404.
-    service.verifier.remove(name)
-    log("removed", subject=name)
+    service.verifier.remove(name, enrollment)
+    log("removed", subject=name, enrollment=enrollment)

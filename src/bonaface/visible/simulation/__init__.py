@@ -1,5 +1,9 @@
-"""Simulated captures made from one genuine frame: the same person on other days, and held up as a picture.
+"""Simulated captures made from genuine frames: the same person on other days, and pictures of them.
 
-Both kinds pass through the same changes of room, clothes, light and camera. What is left to tell them apart is
+All kinds pass through the same changes of room, clothes, light and camera. What is left to tell them apart is
 the recapture itself, so that is what a model fitted on them learns. Nothing here was fitted to real attacks.
 """
+
+from bonaface.visible.simulation.simulator import Simulator
+
+__all__ = ["Simulator"]

@@ -1,5 +1,6 @@
 """Drawing in a face's own coordinates: eye distances from the eyes' midpoint, y downwards."""
 
+import math
 from dataclasses import dataclass
 
 import cv2
@@ -14,7 +15,7 @@ SUBPIXEL_BITS = 4
 
 @dataclass(frozen=True)
 class Canvas:
-    """A square around a face, with `resolution` pixels to an eye distance, and the dice for one picture.
+    """A square around a face, with `resolution` pixels to an eye distance, and the random numbers for one picture.
 
     Pictures are float32 RGB from 0 to 1, and masks are float32 from 0 to 1.
     """
@@ -71,6 +72,20 @@ class Canvas:
     def colour(self, saturation: float, darkest: float = 0.05) -> np.ndarray:
         return np.clip(self.rng.uniform(darkest, 1) + self.rng.normal(0, saturation, 3), 0, 1)
 
+    def factor(self, deviation: float, mean: float = 0.0) -> float:
+        """A random gain, whose logarithm is normal."""
+        return math.exp(self.rng.normal(mean, deviation))
+
+    def tint(self, deviation: float, blue: float = 0.0) -> np.ndarray:
+        """Random gains for red, green and blue, mostly between warm and cold light."""
+        cold = self.rng.normal(blue, deviation)
+        return np.exp([-cold, self.rng.normal(0, deviation / 3), cold])
+
+    def face(self, image: np.ndarray) -> np.ndarray:
+        """The part of a picture from the brows to the mouth."""
+        (left, top), (right, bottom) = self.to_pixels([(-0.68, -0.35), (0.68, 1.07)]).astype(int)
+        return image[top:bottom, left:right]
+
     def zoom(self, image: np.ndarray, factor: float, centre: np.ndarray) -> np.ndarray:
         """An image of any size, enlarged about one of its pixels and a little askew."""
         transform = cv2.getRotationMatrix2D(centre.tolist(), self.rng.normal(0, 5), factor)
@@ -83,6 +98,19 @@ class Canvas:
 
 def over(below: np.ndarray, above: np.ndarray, mask: np.ndarray) -> np.ndarray:
     return cv2.blendLinear(below, above, 1 - mask, mask)
+
+
+def saturate(picture: np.ndarray, saturation: float) -> np.ndarray:
+    return cv2.transform(picture, saturation * np.eye(3) + (1 - saturation) / 3)
+
+
+def to_light(picture: np.ndarray) -> np.ndarray:
+    """Levels to amounts of light, which add and multiply as lamps and filters do. A gamma of 2 is near enough."""
+    return picture * picture
+
+
+def to_levels(light: np.ndarray) -> np.ndarray:
+    return np.sqrt(np.maximum(light, 0))
 
 
 def rotation(angle: float) -> np.ndarray:

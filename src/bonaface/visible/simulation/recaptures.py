@@ -3,10 +3,10 @@
 import cv2
 import numpy as np
 
-from bonaface.features.extractor import Shot
 from bonaface.visible.simulation.canvas import Canvas, over, rectangle, rotation
+from bonaface.visible.simulation.media import reproduce
 from bonaface.visible.simulation.scenery import HEAD, SHOULDERS, add_hand, room, skin_colour, wall
-from bonaface.visible.simulation.variations import another_day, expose, film
+from bonaface.visible.simulation.variations import another_day
 
 ASPECTS = (0.7, 1.3, 1.4, 1.9)  # height over width: landscape, tablet, paper, phone
 
@@ -34,16 +34,6 @@ class Sheet:
         return self._canvas.polygon(self.place(rectangle(corners, radius)))
 
 
-def _reproduce(canvas: Canvas, picture: np.ndarray) -> np.ndarray:
-    """As paper or a display shows it: other tones, no true black, perhaps a sheen, and softer."""
-    rng = canvas.rng
-    black = rng.uniform(0, 0.2)
-    picture = black + (1 - black) * expose(canvas, picture)
-    if canvas.chance(0.4):
-        picture += canvas.paint(rng.uniform(0, 0.4), np.clip(canvas.waves(4) - 0.3, 0, 1))
-    return canvas.blur(picture, rng.uniform(0.007, 0.036))
-
-
 def _behind(canvas: Canvas, picture: np.ndarray) -> np.ndarray:
     """The enrolment's own scene, or a room, perhaps with the attacker's chest in it."""
     rng = canvas.rng
@@ -67,13 +57,13 @@ def _hold(canvas: Canvas, scene: np.ndarray, sheet: Sheet, skin: np.ndarray) -> 
     return scene
 
 
-def recapture(canvas: Canvas, picture: np.ndarray) -> Shot:
-    """A simulated presentation attack."""
+def held_up(canvas: Canvas, picture: np.ndarray) -> np.ndarray:
+    """A scene with the picture in it. Its edges give it away, so its own artefacts may be faint."""
     rng = canvas.rng
     portrait = another_day(canvas, picture, wall(canvas) if canvas.chance(0.4) else None)
     scene, sheet = _behind(canvas, picture), Sheet(canvas)
     shown = sheet.mask()
-    match rng.choice(["borderless", "cut-out", "bordered", "screen"], p=[0.18, 0.15, 0.33, 0.34]):
+    match rng.choice(["trimmed", "cut-out", "bordered", "screen"], p=[0.18, 0.12, 0.25, 0.45]):
         case "cut-out":
             shown *= canvas.polygon(0.92 * HEAD, SHOULDERS)
         case "bordered":
@@ -83,7 +73,7 @@ def recapture(canvas: Canvas, picture: np.ndarray) -> Shot:
             scene = over(scene, canvas.paint(rng.uniform(0, 0.5)), sheet.mask(bezel + 0.04, radius=0.4))
             scene = over(scene, canvas.paint(rng.uniform(0, 0.15)), sheet.mask(bezel, radius=0.36))
             scene *= rng.uniform(0.5, 1)  # The camera exposes for the bright screen.
-    scene = over(scene, _reproduce(canvas, portrait), shown)
+    scene = over(scene, reproduce(canvas, portrait, rng.uniform(0.1, 1)), shown)
     if canvas.chance(0.7):
         scene = _hold(canvas, scene, sheet, skin_colour(canvas, portrait) * rng.uniform(0.7, 1.3))
-    return film(canvas, np.clip(scene, 0, 1))
+    return scene.clip(0, 1)

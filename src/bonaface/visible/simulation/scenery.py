@@ -1,27 +1,15 @@
 """Things to put around a face: walls, rooms and hands."""
 
-from functools import cache
-from importlib.resources import files
-
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bonaface.media.presentations import read_still
 from bonaface.visible.simulation.canvas import Canvas, over, rotation
 
-# Photographs with nobody in them, which scikit-image ships.
-PHOTOGRAPHS = ("coffee.png", "motorcycle_left.png", "motorcycle_right.png", "rocket.jpg", "brick.png")
 HEAD = np.column_stack([1.35 * np.cos(np.arange(24) * np.pi / 12), 2.0 * np.sin(np.arange(24) * np.pi / 12)])
 SHOULDERS = np.array(
     [(-0.9, 1), (0.9, 1), (1.1, 2.1), (2.9, 2.9), (3.6, 6), (-3.6, 6), (-2.9, 2.9), (-1.1, 2.1)]
 )
-
-
-@cache
-def photograph(name: str) -> np.ndarray:
-    """One of scikit-image's sample photographs, as uint8 RGB."""
-    return read_still((files("skimage") / "data" / name).read_bytes()).pixels
 
 
 def wall(canvas: Canvas) -> np.ndarray:
@@ -31,19 +19,19 @@ def wall(canvas: Canvas) -> np.ndarray:
 def room(canvas: Canvas) -> np.ndarray:
     """A cluttered background. Its doors and monitors teach that an edge behind a person is not an attack."""
     rng, picture = canvas.rng, wall(canvas)
-    if canvas.chance(0.4):
-        photo = photograph(rng.choice(PHOTOGRAPHS))
-        factor = rng.uniform(0.018, 0.043) * canvas.resolution
-        view = canvas.zoom(photo, factor, rng.uniform(0.2, 0.8, 2) * photo.shape[1::-1])
-        picture = over(
-            view.astype(np.float32) / 255, picture, np.clip(2 * canvas.waves() + rng.normal(), 0, 1)
+    for _ in range(int(90 * rng.random() ** 2)):
+        sides = np.exp(rng.normal(-0.3, 0.9, 2)) * canvas.resolution
+        angle = rng.normal(0, 4) if canvas.chance(0.75) else rng.uniform(0, 180)
+        box, colour = (
+            (rng.uniform(0, canvas.size, 2).tolist(), sides.tolist(), angle),
+            canvas.colour(0.07).tolist(),
         )
-    else:
-        for _ in range(rng.integers(12)):
-            centre, sides = rng.uniform(0, canvas.size, 2), rng.uniform(0.1, 3, 2) * canvas.resolution
-            outline = cv2.boxPoints((centre.tolist(), sides.tolist(), rng.normal(0, 5)))
-            cv2.fillPoly(picture, [outline.astype(np.int32)], canvas.colour(0.07).tolist())
-    return canvas.blur(picture, rng.uniform(0.02, 0.065))
+        if canvas.chance(0.25):
+            cv2.ellipse(picture, box, colour, -1)
+        else:
+            cv2.fillPoly(picture, [cv2.boxPoints(box).astype(np.int32)], colour)
+    picture *= canvas.paint(1, 1 + 0.08 * canvas.waves(6) + 0.03 * canvas.waves(40))
+    return canvas.blur(picture, rng.uniform(0.02, 0.065)).clip(0, 1)
 
 
 def skin_colour(canvas: Canvas, picture: np.ndarray) -> np.ndarray:

@@ -1,17 +1,20 @@
 """A threshold for a named BPCER, from genuine scores alone."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bonaface.errors import InputError
 
-LOWEST_SAFE = 0.4  # Under the contrast model, a lower threshold lets in a good share of plain prints.
+MIN_PEOPLE = 5
+# Nothing shows that captures without names are of different people, so it takes many to speak for a site.
+MIN_UNNAMED = 19
 
 
 @dataclass(frozen=True)
 class Calibration:
-    """A threshold, with how many captures it rests on and how many more ended in a retry."""
+    """A threshold, with how many captures it rests on and how many more could not be scored."""
 
     threshold: float
     bpcer: float
@@ -30,11 +33,29 @@ def require_enough(count: int, bpcer: float) -> None:
         )
 
 
-def require_safe(threshold: float, media: str) -> None:
-    """`media` is the capture that set the threshold."""
-    if threshold < LOWEST_SAFE:
+def require_representative(names: Sequence[str | None], enrolled: int) -> None:
+    """`names` says whose each capture is, in a store of so many people."""
+    counts = Counter(names)
+    shares = list(counts.values())
+    if counts[None] >= MIN_UNNAMED:
+        shares = [1] * counts.pop(None) + list(counts.values())
+    needed = min(enrolled, MIN_PEOPLE)
+    if len(shares) < needed:
         raise InputError(
-            f"{media} scores {threshold:.2f}, as attacks do, and a threshold that low would accept them; "
+            f"a threshold holds for the whole store, so it needs captures of at least {needed} people, "
+            f"and these are of {len(shares)}; name the subject of each"
+        )
+    if max(shares) > 2 * len(names) / max(needed, 1):
+        raise InputError(
+            f"{max(shares)} of the {len(names)} captures are of one person; add more of the others"
+        )
+
+
+def require_safe(threshold: float, lowest_safe: float, media: str) -> None:
+    """`media` is the capture that set the threshold."""
+    if threshold < lowest_safe:
+        raise InputError(
+            f"{media} scores {threshold:.2f}, and a threshold below {lowest_safe:g} would accept attacks; "
             "leave it out if it is one, and otherwise enrol its condition or allow a higher BPCER"
         )
 

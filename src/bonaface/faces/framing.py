@@ -1,0 +1,85 @@
+"""Undoing what software did to a picture: the black bars that it added, and a turn that no tag records."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from bonaface.faces.detectors import SEARCH_SIDES, Detector
+from bonaface.faces.geometry import Face
+
+# Bars are as dark as video's black, and flat but for compression. A bezel in a dark room has the sensor's noise.
+BAR_LEVEL, BAR_RIPPLE, MIN_BAR = 24, 4, 4
+BAR_RINGING = 2  # pixels of the picture that a codec has mixed with a bar
+# YuNet's confidence is at least this for nearly every upright face, and for no sideways one.
+UPRIGHT, CLEARLY_BETTER = 0.89, 0.03
+TURN_MARGIN, TURN_SIDE = 0.4, 96
+
+
+@dataclass(frozen=True, eq=False)
+class Framing:
+    """The part of a frame that starts at `origin`, turned anticlockwise by so many quarter `turns`."""
+
+    pixels: np.ndarray
+    origin: tuple[int, int] = (0, 0)
+    turns: int = 0
+
+    @classmethod
+    def without_bars(cls, pixels: np.ndarray) -> Self:
+        top, left = _bar(pixels), _bar(pixels.swapaxes(0, 1))
+        if top and left:  # Black on all four sides is what a screen in the dark looks like.
+            return cls(pixels)
+        height, width = pixels.shape[:2]
+        return cls(np.ascontiguousarray(pixels[top : height - top, left : width - left]), (left, top))
+
+    def turned(self, turns: int) -> Self:
+        return replace(self, pixels=_turn(self.pixels, turns), turns=turns)
+
+    def to_frame(self, corners: np.ndarray) -> np.ndarray:
+        """The top left and bottom right corners of a box, in the pixels of the whole frame."""
+        height, width = self.pixels.shape[:2]
+        for _ in range(self.turns):
+            corners = np.column_stack([height - corners[:, 1], corners[:, 0]])
+            height, width = width, height
+        return np.sort(corners, axis=0) + self.origin
+
+
+def _turn(pixels: np.ndarray, turns: int) -> np.ndarray:
+    return np.ascontiguousarray(np.rot90(pixels, turns))
+
+
+def _bar(pixels: np.ndarray) -> int:
+    """The height of the equal bars at the top and the bottom, or 0 if there are none."""
+    if pixels[[0, -1]].max() > BAR_LEVEL:
+        return 0
+    sampled = pixels[:, :: max(pixels.shape[1] // 64, 1)]
+    flat = np.abs(sampled.astype(np.int16) - pixels[0, 0]).mean(axis=(1, 2)) <= BAR_RIPPLE / 2
+    top, bottom = int(flat.argmin()), int(flat[::-1].argmin())
+    equal = abs(top - bottom) <= MIN_BAR and min(top, bottom) >= MIN_BAR
+    bar = max(top, bottom) + BAR_RINGING
+    return bar if equal and len(pixels) - 2 * bar >= len(pixels) / 4 else 0
+
+
+def _confidence(faces: list[Face]) -> float:
+    return faces[0].confidence if faces else 0.0
+
+
+def find_upright(detect: Detector, framing: Framing) -> tuple[Framing, list[Face]]:
+    """The picture with its largest face upright, and its faces."""
+    faces = detect(framing.pixels)
+    if _confidence(faces) >= UPRIGHT:
+        return framing, faces
+    sample, side = (
+        (faces[0].cut(TURN_MARGIN, framing.pixels), TURN_SIDE) if faces else (framing.pixels, SEARCH_SIDES[0])
+    )
+    if not sample.size:
+        return framing, faces
+    confidence = {turns: _confidence(detect(_turn(sample, turns), [side])) for turns in (1, 2, 3)}
+    best = max(confidence, key=confidence.__getitem__)
+    if confidence[best] < _confidence(faces) + CLEARLY_BETTER:
+        return framing, faces
+    turned = framing.turned(best)
+    turned_faces = detect(turned.pixels)
+    if _confidence(turned_faces) < max(_confidence(faces) + CLEARLY_BETTER, UPRIGHT - CLEARLY_BETTER):
+        return framing, faces
+    return turned, turned_faces

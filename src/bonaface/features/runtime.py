@@ -1,0 +1,34 @@
+"""Sessions of ONNX Runtime, on the device that a user names."""
+
+from typing import Any
+
+from bonaface.errors import InputError
+
+
+def parse_device(device: str) -> tuple[str, int]:
+    """`cpu` or `cuda`, and which one."""
+    kind, _, number = device.strip().lower().partition(":")
+    if kind not in ("cpu", "cuda") or not (number or "0").isdecimal():
+        raise InputError(f"there is no device {device!r}; use cpu, cuda or cuda:N")
+    return kind, int(number or 0)
+
+
+def open_session(model: bytes, device: str, threads: int) -> Any:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level = 4
+    options.intra_op_num_threads = threads
+    # Idle threads would otherwise spin, on the cores that the detector and other requests need.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    kind, number = parse_device(device)
+    if kind == "cpu":
+        return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+    cuda = "CUDAExecutionProvider"
+    if cuda in onnxruntime.get_available_providers():
+        session = onnxruntime.InferenceSession(model, options, providers=[(cuda, {"device_id": number})])
+        if cuda in session.get_providers():  # It falls back to the CPU by itself.
+            return session
+    raise InputError(
+        f"cannot use {device}: it needs a GPU, and onnxruntime-gpu in place of onnxruntime; use cpu"
+    )

@@ -1,0 +1,89 @@
+"""The model of simulated recaptures: kernel regression to 1 on what is genuine, and to 0 on pictures of it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from bonaface.kernel.gaussian import Expansion, FusedKernel, squared_distances
+from bonaface.kernel.solvers import learn_weights, solve_dense
+from bonaface.media.frames import spread
+from bonaface.recipes.cues import Contrast
+from bonaface.visible.cues.cue import Cue, Evidence, Group
+from bonaface.visible.observation import Kind, Observation
+
+MAX_SIMULATED_ROWS = 128  # of each kind
+MIN_GENUINE_ROWS = 8
+# The weight of the origin, which sends a face that is unlike all the samples to 0.
+ORIGIN = 0.005
+# Enrolments of release 0.1.0 have no borderless simulations, and `neutral` holds for them at this theta.
+BORDERED_THETA = 4.0
+NEW_LIGHT = 0.05
+
+Model = tuple[tuple[str, ...], Expansion, int]
+"""The views that it reads, its two regressions, and how many simulations it rests on."""
+
+
+class ContrastCue(Cue):
+    """live / familiar, where `familiar` is regressed to 1 on all samples, so that a change of day cancels out."""
+
+    settings: Contrast
+
+    @property
+    def usable(self) -> bool:
+        return any(one.simulations for group in self.enrolments.groups for one in group.observations)
+
+    def score(self, observation: Observation) -> Evidence:
+        fitted = [
+            group.model(self.settings, partial(_fit_group, self.settings, group))
+            for group in self.enrolments.groups
+        ]
+        models = [model for group in fitted for model in group]
+        outputs = [expansion(observation.rows(names)) for names, expansion, _ in models]
+        live, familiar = np.average(outputs, axis=0, weights=[count for *_, count in models]).T
+        scores = live / (np.maximum(familiar, 0) + ORIGIN)
+        return Evidence(np.where(observation.close_ups, np.nan, scores), NEW_LIGHT)
+
+    def for_other_sites(self) -> None:
+        return None
+
+
+def _fit_group(settings: Contrast, group: Group) -> list[Model]:
+    """Enrolments with fewer of the views get a model of their own, so that they hold back no others."""
+    alike: dict[tuple[str, ...], list[Observation]] = {}
+    for one in group.observations:
+        if names := tuple(name for name in settings.features if name in one.simulated):
+            alike.setdefault(names, []).append(one)
+    return [_fit(settings, names, enrolled) for names, enrolled in alike.items()]
+
+
+def _thinned(rows: np.ndarray, limit: int) -> np.ndarray:
+    """Spread evenly, so that every condition keeps some."""
+    return rows[spread(len(rows), limit)]
+
+
+def _fit(settings: Contrast, names: tuple[str, ...], enrolled: Sequence[Observation]) -> Model:
+    simulated = np.vstack([one.simulated_rows(names) for one in enrolled])
+    kinds = np.concatenate([one.kinds for one in enrolled])
+    variations, bordered, borderless = (
+        _thinned(simulated[kinds == kind], MAX_SIMULATED_ROWS) for kind in Kind
+    )
+    real = np.vstack([one.rows(names)[~np.array(one.close_ups)] for one in enrolled])
+    real = _thinned(real, max(MIN_GENUINE_ROWS, len(variations) // 4))
+    rows = np.vstack([real, variations, bordered, borderless])
+    live = np.arange(len(rows)) < len(real) + len(variations)
+
+    widths = enrolled[0].widths(names)
+    distances = squared_distances(rows, rows, widths)
+    theta = settings.theta or (None if len(borderless) else BORDERED_THETA)
+    thetas = np.full(len(names), theta) if theta else 1 / np.maximum(distances.mean(axis=(1, 2)), 1e-9)
+    kernel = FusedKernel(widths, thetas.astype(np.float32), np.full(len(names), 1 / len(names), np.float32))
+    grams = np.exp(-kernel.thetas[:, None, None] * distances)
+    # The two classes count the same, however many samples each has.
+    ridge = settings.ridge * 2 * np.where(live, live.mean(), 1 - live.mean())
+    if settings.norm is not None:
+        kernel = replace(kernel, weights=learn_weights(grams, 2.0 * live - 1, ridge, settings.norm))
+    targets = np.column_stack([live, np.ones(len(rows))])
+    alpha = solve_dense(np.tensordot(kernel.weights, grams, axes=1), targets, ridge)
+    return names, Expansion(kernel, rows, alpha), len(variations)

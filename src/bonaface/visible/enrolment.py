@@ -1,0 +1,164 @@
+"""Changes to who and what a store knows. Each is one short transaction: no network and no fit runs inside it."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+
+import sqlalchemy as sa
+
+from bonaface.errors import EnrolmentError, InputError, LimitError
+from bonaface.features.availability import pin_hashes
+from bonaface.recipes.recipe import Recipe
+from bonaface.results import Reason, Verdict
+from bonaface.store import queries
+from bonaface.store.database import Database
+from bonaface.store.queries import Record
+from bonaface.visible import cohort, records
+from bonaface.visible.decision import decide
+from bonaface.visible.observation import Observation
+from bonaface.visible.scorer import Scorer
+
+MAX_ENROLMENTS = 500  # for one subject
+MIN_SIMULATIONS = 6  # of each kind, so that a person does not depend on others who may be removed
+
+Candidate = tuple[Observation, Callable[[int], Observation]]
+"""What was seen in a presentation, and a function that completes it with so many simulations of each kind."""
+
+
+def require_usable(observation: Observation) -> None:
+    """A quarter of the segments will do, since a folder of photos may have many that are of no use."""
+    if 3 * len(observation) < len(observation.faults):
+        reasons = observation.commonest_faults
+        raise EnrolmentError(
+            f"{observation.media}: too few usable faces ({', '.join(reasons)}). {reasons[0].advice}", reasons
+        )
+
+
+def simulations_for(recipe: Recipe, among: int, known: int = 0) -> int:
+    """For one `among` so many presentations, where the store has `known` ones of its camera and light."""
+    return math.ceil(max(recipe.simulations - known, min(MIN_SIMULATIONS, recipe.simulations)) / among)
+
+
+def objection(site: Scorer, observation: Observation) -> Reason | None:
+    """Why a capture looks like an attack to what the store knows so far, or None if it does not."""
+    faces = replace(observation, faults=())
+    scores = site.score(faces)
+    result = decide(site.recipe, faces, scores, site.recipe.threshold)
+    if result.verdict is Verdict.ATTACK:
+        return result.reasons[0]
+    return next((reason for reason, objected in scores.objections.items() if objected.mean() > 1 / 2), None)
+
+
+def enrol(
+    store: Database,
+    recipe: Recipe,
+    site: Scorer,
+    name: str,
+    candidates: Iterable[Candidate],
+    *,
+    among: int,
+    force: bool = False,
+) -> int:
+    """Store all of so many presentations or none, and return how many were new. `recipe` is pinned."""
+    new: dict[str, Record] = {}
+    before = _ids(store, name)
+    for seen, complete in candidates:
+        require_usable(seen)
+        known, whole = _known(store, name, seen, site.recipe)
+        if whole or seen.digest in new:
+            continue
+        observation = complete(simulations_for(recipe, among, known))
+        if (reason := objection(site, observation)) and not force:
+            raise EnrolmentError(
+                f"{seen.media} looks like a print or a screen ({reason}); if you know that it is genuine, "
+                "enrol it with `force`",
+                (reason,),
+            )
+        new[seen.digest] = records.record_of(observation, flagged=reason is not None)
+    if not new:
+        return 0
+    if not store.exists:  # So that a refusal does not leave a new, empty store behind.
+        _require_enough_frames(recipe, sum(record.frames for record in new.values()))
+    with store.writing() as db, cohort.kept_current(db):
+        adopt(db, recipe)
+        # Another process may have enrolled the same captures meanwhile.
+        raced = queries.enrolment_ids(db, name) - before
+        fresh = [record for record in new.values() if record.id not in raced]
+        add(db, recipe, name, fresh)
+    return len(fresh)
+
+
+def _ids(store: Database, name: str) -> set[str]:
+    if not store.exists:
+        return set()
+    with store.reading() as db:
+        return queries.enrolment_ids(db, name)
+
+
+def _known(store: Database, name: str, seen: Observation, recipe: Recipe) -> tuple[int, bool]:
+    """How many simulations the store has of this condition, and whether the person has this capture, whole.
+
+    A capture that was enrolled before some network was to be had is enrolled again, to gain its features.
+    """
+    if not store.exists:
+        return 0, False
+    with store.reading() as db:
+        known, same = (
+            queries.count_simulations(db, seen.condition),
+            queries.read_enrolments(db, name, seen.digest),
+        )
+    try:
+        whole = any(Observation.from_bytes(record.samples).has(recipe.features) for record in same)
+    except ValueError:
+        whole = False
+    return known - sum(record.simulations for record in same if record.condition == seen.condition), whole
+
+
+def adopt(db: sa.Connection, recipe: Recipe) -> None:
+    stored = queries.read_site(db).recipe
+    joint = (
+        recipe if stored is None else records.joint_recipe(pin_hashes(records.parse_recipe(stored)), recipe)
+    )
+    queries.set_recipe(db, joint.model_dump_json())
+
+
+def add(db: sa.Connection, recipe: Recipe, name: str, new: Sequence[Record]) -> None:
+    """Each replaces any enrolment of the same pixels that the person has."""
+    if any(queries.is_taught(db, record.digest) for record in new):
+        raise EnrolmentError(
+            f"a presentation of {name!r} has been taught as an attack, so it cannot be enrolled"
+        )
+    queries.add_enrolments(db, name, new)
+    (subject,) = queries.list_subjects(db, name)
+    if len(subject.enrolments) > MAX_ENROLMENTS:
+        raise LimitError(f"{name!r} would be over the limit of {MAX_ENROLMENTS} enrolments")
+    _require_enough_frames(recipe, sum(one.frames for one in subject.enrolments))
+
+
+def _require_enough_frames(recipe: Recipe, frames: int) -> None:
+    if frames < (needed := max(cue.min_frames for cue in recipe.cues)):
+        raise EnrolmentError(f"the one-class model needs {needed} usable frames, and would have {frames}")
+
+
+def remove(store: Database, name: str, enrolment: str | None = None) -> None:
+    """A person, or the one enrolment of theirs that has this id."""
+    with store.writing() as db, cohort.kept_current(db):
+        if enrolment is None:
+            queries.remove_subject(db, name)
+        else:
+            queries.remove_enrolment(db, name, enrolment)
+
+
+def teach(store: Database, attack_type: str, observations: Sequence[Observation]) -> int:
+    """Return how many of the attacks were new."""
+    new = [records.record_of(observation) for observation in observations]
+    with store.writing() as db:
+        return sum(queries.add_lesson(db, attack_type, record) for record in new)
+
+
+def unteach(store: Database, attack_type: str) -> int:
+    """Return how many were dropped."""
+    with store.writing() as db:
+        if not (dropped := queries.remove_lessons(db, attack_type)):
+            raise InputError(f"no attack of the type {attack_type!r} has been taught")
+        return dropped

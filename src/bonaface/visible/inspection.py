@@ -1,0 +1,72 @@
+"""Finding the face in one frame, and whether it can be judged."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from bonaface.faces.detectors import Detector, load_detector
+from bonaface.faces.framing import Framing, find_upright
+from bonaface.faces.geometry import Face, FaceImage
+from bonaface.faces.quality import find_fault, is_close_up
+from bonaface.media.frames import Frame
+from bonaface.recipes.recipe import Recipe
+from bonaface.results import Box, Reason
+
+PORTRAIT_MARGIN = 0.25  # of the box, on each side of the image that goes to a face matcher
+PORTRAIT_SEARCH_SIDE = 112  # A face of a fifth of the judged one's size then has 15 pixels.
+
+
+@dataclass(frozen=True, eq=False)
+class Inspected:
+    """A frame with its main face, and the `fault` that keeps it from being judged, if any."""
+
+    frame: Frame
+    framing: Framing
+    face: Face | None
+    fault: Reason | None = None
+    close_up: bool = False
+
+    @property
+    def image(self) -> FaceImage:
+        assert self.face is not None
+        return FaceImage(self.framing.pixels, self.face)
+
+    @property
+    def box(self) -> Box:
+        """In pixels of the source, however the frame was reduced, trimmed or turned."""
+        pixels, face = self.image
+        corners = self.framing.to_frame(face.corners(0, pixels)) * self.frame.scale
+        (left, top), (right, bottom) = np.round(corners).astype(int).tolist()
+        return left, top, right - left, bottom - top
+
+    @property
+    def portrait(self) -> np.ndarray:
+        """The face alone, so that a matcher cannot pick a bystander or a photo out of the background."""
+        pixels, face = self.image
+        return face.cut(PORTRAIT_MARGIN, pixels).copy()
+
+
+def inspect(recipe: Recipe, frame: Frame, faces: Sequence[Face] | None = None) -> Inspected:
+    """Detect the faces in a frame, unless they are given, and check that the largest can be judged."""
+    detect = load_detector(recipe.detector)
+    if faces is None:
+        framing, faces = find_upright(detect, Framing.without_bars(frame.pixels))
+    else:
+        framing = Framing(frame.pixels)
+    if fault := find_fault(framing.pixels, faces):
+        return Inspected(frame, framing, faces[0] if faces else None, fault)
+    close_up = is_close_up(framing.pixels, faces[0], recipe.min_context)
+    if close_up and not recipe.takes_close_ups:
+        fault = Reason.TOO_LITTLE_CONTEXT
+    elif _shares_portrait(detect, framing.pixels, faces[0]):
+        fault = Reason.SEVERAL_FACES
+    return Inspected(frame, framing, faces[0], fault, close_up)
+
+
+def _shares_portrait(detect: Detector, pixels: np.ndarray, face: Face) -> bool:
+    """Whether a matcher would be handed a second face, which may be too small for a search of the whole frame."""
+    origin = face.corners(PORTRAIT_MARGIN, pixels)[0]
+    found = detect(face.cut(PORTRAIT_MARGIN, pixels), [PORTRAIT_SEARCH_SIDE])
+    same = [other for other in found if face.coincides(other.moved(origin))]
+    return len(found) > min(len(same), 1)

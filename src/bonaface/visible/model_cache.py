@@ -1,0 +1,79 @@
+"""Scorers for a store. Every call asks the store for versions, so another process's change shows at once."""
+
+import threading
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
+
+import sqlalchemy as sa
+from cachetools import LRUCache
+
+from bonaface.features.availability import runnable
+from bonaface.media.frames import spread
+from bonaface.recipes.recipe import Recipe
+from bonaface.store import queries
+from bonaface.store.database import Database
+from bonaface.visible import cohort, records
+from bonaface.visible.cues.cue import Enrolments, Group
+from bonaface.visible.scorer import Scorer
+
+Value = TypeVar("Value")
+
+CACHED_SCORERS = 32
+MAX_OWN_ENROLMENTS = 64  # A person with more is judged by so many, spread from their first to their last.
+
+
+class ModelCache:
+    """`first_recipe` serves until the store has one of its own."""
+
+    def __init__(self, store: Database, first_recipe: Recipe) -> None:
+        self._store, self._first_recipe = store, first_recipe
+        self._scorers: LRUCache[Hashable, Any] = LRUCache(CACHED_SCORERS)
+        self._sites: LRUCache[Hashable, Any] = LRUCache(1)
+        self._lock = threading.Lock()
+
+    def scorer(self, name: str | None) -> Scorer:
+        """For a claim to be `name`, or for anyone if it is None."""
+        scorer = self.any_scorer(name)
+        scorer.require_admitting()
+        return scorer
+
+    def any_scorer(self, name: str | None) -> Scorer:
+        """As `scorer`, even if it has no cue that could admit anyone."""
+        if name is None and not self._store.exists:
+            return Scorer(runnable(self._first_recipe), Enrolments())
+        with self._store.reading() as db:
+            stored = queries.read_site(db).recipe
+        # Outside any transaction, since it may wait for a download.
+        recipe = runnable(self._first_recipe if stored is None else records.parse_recipe(stored))
+        with self._store.reading() as db:
+            site = queries.read_site(db, name)
+            if name is not None and site.subject_version is None:
+                raise queries.unknown_subject(name)
+            if site.recipe == stored:
+                key = site, recipe.detector, len(recipe.cues)
+                return self._cached(self._scorers, key, lambda: self._load(db, name, recipe, site))
+        return self.any_scorer(name)
+
+    def forget(self) -> None:
+        with self._lock:
+            self._scorers.clear()
+            self._sites.clear()
+
+    def _load(self, db: sa.Connection, name: str | None, recipe: Recipe, site: queries.Site) -> Scorer:
+        groups = self._cached(
+            self._sites, site.cohort_version, lambda: (cohort.read_site(db), cohort.read_taught(db))
+        )
+        own = None
+        if name is not None:
+            found = queries.read_enrolments(db, name)
+            own = Group([records.enrolled(found[n], name) for n in spread(len(found), MAX_OWN_ENROLMENTS)])
+        return Scorer(recipe, Enrolments(own, *groups), site.threshold)
+
+    def _cached(self, cache: LRUCache[Hashable, Any], key: Hashable, make: Callable[[], Value]) -> Value:
+        with self._lock:
+            value = cache.get(key)
+        if value is None:
+            value = make()
+            with self._lock:
+                cache[key] = value
+        return value

@@ -1,0 +1,64 @@
+"""Finding a usable face in each segment of a presentation, decoding no more than that takes."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from bonaface.media.frames import Frame
+from bonaface.media.presentations import Presentation
+from bonaface.results import Reason
+from bonaface.visible.inspection import Inspected
+
+# Nobody could be seen, as when a person walks up or an infrared lamp is off. Other faults hide a visible face.
+EMPTY = frozenset({Reason.NO_FACE, Reason.TOO_DARK, Reason.TOO_SMALL})
+# These do not pass from one frame to the next, and each is a way to show a picture without having it judged.
+LASTING = frozenset({Reason.SEVERAL_FACES, Reason.TOO_LITTLE_CONTEXT})
+
+Inspect = Callable[[Frame], Inspected]
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """The frames that can be judged, the faults of what cannot, and how many frames were passed over."""
+
+    usable: list[Inspected]
+    faults: list[Reason]
+    skipped: int
+
+
+def select(presentation: Presentation, segments: int, inspect: Inspect) -> Selection:
+    """Inspect a frame of each of up to so many segments, spread from the first frame to the last.
+
+    Where it is unusable, try the next, since a pulsed camera blacks out every other frame, and then one from
+    the middle of the segment.
+    """
+    if not presentation.length:
+        return Selection([], [Reason.NO_FACE], 0)
+    starts = presentation.spread(segments)
+    tried: dict[int, list[Inspected]] = {start: [] for start in starts}
+    current = starts[0]
+
+    def wanted() -> Iterator[int]:
+        nonlocal current
+        for current, stop in zip(starts, [*starts[1:], presentation.length], strict=True):
+            for index in sorted({current, min(current + 1, stop - 1), (current + stop) // 2}):
+                yield index
+                if tried[current][-1].fault in (None, *LASTING):
+                    break
+
+    for frame in presentation.read(wanted()):
+        tried[current].append(inspect(frame))
+    looks = [one for segment in tried.values() for one in segment]
+    usable = [one for one in looks if one.fault is None]
+    faults = [fault for segment in tried.values() for fault in _faults([one.fault for one in segment])]
+    return Selection(usable, faults, len(looks) - len(usable))
+
+
+def _faults(looks: list[Reason | None]) -> list[Reason]:
+    """Of one segment. Only the very next frame can stand in for a face that was hidden, as by a sudden move."""
+    start, middle = looks[:2], looks[2:]
+    parts = [part for part in (start, middle) if part and part[-1] is not None]
+    hidden = [faults[-1] for part in parts if (faults := [one for one in part if one and one not in EMPTY])]
+    if hidden or looks[-1] is None:
+        return hidden
+    # What was wrong with a face says more than a frame without one.
+    return [min(filter(None, looks), key=lambda fault: fault is Reason.NO_FACE)]

@@ -1,0 +1,84 @@
+"""Copying people from one store to another, which is all that exporting and importing are."""
+
+import os
+import tempfile
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from bonaface.errors import InputError
+from bonaface.features.availability import pin_hashes
+from bonaface.store import queries
+from bonaface.store.database import Database, Location
+from bonaface.store.queries import Record
+from bonaface.visible import cohort, enrolment, records
+
+
+def transfer(
+    source: Database, target: Database, names: Sequence[str] = (), *, merge: bool = False
+) -> list[str]:
+    """Copy some people or everyone, with the taught attacks and the threshold. Return who was copied.
+
+    The source is read a person at a time, so that its logins never wait for the whole copy.
+    """
+    with source.reading() as old:
+        site, everyone = queries.read_site(old), queries.names(old)
+        lessons = {kind: queries.read_lessons(old, kind) for kind in queries.count_lessons(old)}
+    recipe = pin_hashes(records.recipe_of(site, source.name))
+    if unknown := sorted(set(names) - set(everyone)):
+        raise queries.unknown_subject(unknown[0])
+    copied = []
+    with target.writing() as new, cohort.kept_current(new):
+        enrolment.adopt(new, recipe)
+        # The stricter threshold holds, so that nothing that either store refused passes after the move.
+        thresholds = [one for one in (site.threshold, queries.read_site(new).threshold) if one is not None]
+        queries.set_threshold(new, max(thresholds, default=None))
+        for name in (name for name in everyone if not names or name in names):
+            with source.reading() as old:
+                theirs = queries.read_enrolments(old, name)
+            if theirs:  # Otherwise they were removed meanwhile.
+                enrolment.add(new, recipe, name, _new_to(new, name, theirs, merge))
+                copied.append(name)
+        for attack_type, some in lessons.items():
+            for lesson in some:
+                records.taught(lesson, attack_type)
+                queries.add_lesson(new, attack_type, lesson)
+    return copied
+
+
+def _new_to(db: sa.Connection, name: str, theirs: Sequence[Record], merge: bool) -> list[Record]:
+    ours = queries.enrolment_ids(db, name)
+    new = [record for record in theirs if record.id not in ours]
+    if ours and len(new) == len(theirs) and not merge:
+        raise InputError(
+            f"both stores have someone called {name!r}, with no enrolment in common, so nothing was imported; "
+            "if they are one person, import with `merge`"
+        )
+    for record in new:
+        records.enrolled(record, name)  # Damage is named now, and not carried into another store.
+    return new
+
+
+def export(source: Database, file: str | os.PathLike[str], names: Sequence[str]) -> list[str]:
+    """An export is an SQLite store of its own, so it is versioned, private and migrated as stores are."""
+    path = Path(file)
+    if path.exists():
+        raise InputError(f"{path} exists already; export to a new file")
+    if not path.parent.is_dir():
+        raise InputError(f"there is no folder {path.parent}")
+    with tempfile.TemporaryDirectory(prefix=".export-", dir=path.parent) as scratch:
+        unfinished = Path(scratch) / "people.db"
+        with closing(Database(unfinished)) as target:
+            copied = transfer(source, target, names)
+        unfinished.replace(path)
+    return copied
+
+
+def import_into(target: Database, location: Location, *, merge: bool) -> list[str]:
+    with closing(Database(location)) as source:
+        if source.name == target.name:
+            raise InputError(f"{source.name} cannot be copied into itself")
+        with source.unchanged() as readable:
+            return transfer(readable, target, merge=merge)
