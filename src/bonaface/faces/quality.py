@@ -50,7 +50,7 @@ def _share_in_view(pixels: np.ndarray, face: Face, extent: tuple[float, float, f
 
 def is_close_up(pixels: np.ndarray, face: Face, min_context: float) -> bool:
     """Whether the frame hides where a picture's edges would be. The lower one gives it away, by cutting the neck."""
-    neck = (len(pixels) - face.box[1] - face.box[3]) / face.eye_distance
+    neck = float(len(pixels) - face.box[1] - face.box[3]) / face.eye_distance
     return min_context > 0 and (neck < MIN_NECK or _share_in_view(pixels, face, SURROUNDINGS) < min_context)
 
 
