@@ -2,14 +2,14 @@
 
     python -m benchmarks.crowd [--people 10000]
 
-Each person takes about 0.5 MB of disk. The crowd is one enrolment, copied under many names.
+Each person takes about 0.3 MB of disk. The crowd is one enrolment, copied under many names.
 """
 
 import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks.speed import report, timed
+from benchmarks.timing import report, timed
 from bonaface import Verifier
 from bonaface.store import queries
 from bonaface.visible import cohort
@@ -19,13 +19,11 @@ FRAME = genuine_frame(50)
 
 
 def grow(verifier: Verifier, people: int) -> list[str]:
-    recipe = verifier.recipe
-    with verifier.store.writing() as db:
+    with verifier.store.writing() as db, cohort.kept_current(db):
         names = queries.names(db)
-        captures, model = queries.read_captures(db, names[0]), queries.read_model(db, names[0])
+        records = queries.read_enrolments(db, names[-1])
         for number in range(len(names), people):
-            queries.add_enrolments(db, f"copy {number} of {people}", captures, model)
-        cohort.update(db, recipe, refit=True)
+            queries.add_enrolments(db, f"copy {number} of {people}", records)
         return queries.names(db)
 
 
@@ -55,7 +53,8 @@ def main() -> None:
     largest = parser.parse_args().people
     with tempfile.TemporaryDirectory() as folder, Verifier(Path(folder) / "people.db") as verifier:
         verifier.enroll("first", [genuine_frame(seed) for seed in range(6)])
-        for people in (1, 100, largest):
+        verifier.enroll("second", [genuine_frame(seed) for seed in range(6, 12)])
+        for people in (2, 100, largest):
             measure(verifier, people)
 
 

@@ -8,15 +8,19 @@ import cv2
 from deepface import DeepFace
 
 
+def faces_in(picture, detector):
+    return DeepFace.extract_faces(
+        picture, detector_backend=detector, anti_spoofing=True, enforce_detection=False
+    )
+
+
 def judge(path, detector):
     if path.endswith(".jpg"):
-        return [DeepFace.extract_faces(path, detector_backend=detector, anti_spoofing=True)]
+        return [faces_in(path, detector)]
     video, faces, number = cv2.VideoCapture(path), [], 0
     while video.grab():
         if number % 10 == 0:
-            faces.append(
-                DeepFace.extract_faces(video.retrieve()[1], detector_backend=detector, anti_spoofing=True)
-            )
+            faces.append(faces_in(video.retrieve()[1], detector))
         number += 1
     return faces
 

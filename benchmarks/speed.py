@@ -1,12 +1,14 @@
-"""Time the library and the command line, by turns with DeepFace, and print the ratios with their spread.
+"""Time the library, the command line, the service and `score` on real captures, by turns with DeepFace.
 
-    python -m benchmarks.speed [--deepface PYTHON --weights FOLDER] [--paper]
+    python -m benchmarks.speed SETS --deepface PYTHON --weights FOLDER [--only PART ...]
 
-PYTHON is the interpreter of an environment that has DeepFace and ONNX Runtime. FOLDER holds DeepFace's files
-2.7_80x80_MiniFASNetV2.onnx, 4_0_0_80x80_MiniFASNetV1SE.onnx and face_detection_yunet_2023mar.onnx.
+SETS is as for benchmarks.accuracy. PYTHON is the interpreter of an environment that has DeepFace and ONNX Runtime.
+FOLDER holds DeepFace's files 2.7_80x80_MiniFASNetV2.onnx, 4_0_0_80x80_MiniFASNetV1SE.onnx and
+face_detection_yunet_2023mar.onnx.
 """
 
 import argparse
+import itertools
 import json
 import os
 import platform
@@ -15,143 +17,229 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks import scenes
+from benchmarks import scenes, suites
+from benchmarks.service import Server, multipart
+from benchmarks.timing import Timer, report, timed
 from bonaface import Verifier
+from bonaface.errors import EnrolmentError
+from bonaface.manifests import write_table
+from bonaface.media.presentations import read_still
 
-Timer = Callable[[], float]
 BONAFACE = [sys.executable, "-m", "bonaface"]
-# A process of its own, started from a small one: a child's peak memory starts from its parent's.
-PEAK_MEMORY = (
-    "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL); "
-    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-)
-
-
-def timed(call: Callable, *arguments: object) -> Timer:
-    def timer() -> float:
-        start = time.perf_counter()
-        call(*arguments)
-        return time.perf_counter() - start
-
-    return timer
+PEER_SCRIPT = Path(__file__).with_name("deepface_peer.py")
+BLOCK = 20  # frames that one side judges before the other has its turn
 
 
 def command(*words: object) -> None:
-    subprocess.run([*BONAFACE, *map(str, words)], check=True, stdout=subprocess.DEVNULL)
+    done = subprocess.run([*BONAFACE, *map(str, words)], stdout=subprocess.DEVNULL, check=False)
+    if done.returncode == 2:
+        raise SystemExit(f"bonaface {words[0]} failed")
 
 
-def megabytes(*words: object) -> int:
-    peak = int(subprocess.check_output([sys.executable, "-c", PEAK_MEMORY, *BONAFACE, *map(str, words)]))
-    return peak // (2**20 if sys.platform == "darwin" else 2**10)
-
-
-def report(label: str, *timers: Timer, rounds: int = 10, calls: int = 1) -> None:
-    """Run the timers by turns. Print each one's median, and the second over the first with its quartiles."""
-
-    def turn(timer: Timer) -> float:
-        time.sleep(0.25)  # Lets the other process's idle threads stop spinning.
-        return float(np.median([timer() for _ in range(calls)]))
-
-    times = np.array([[turn(timer) for timer in timers] for _ in range(rounds + 1)])[1:]
-    line = f"{label:<52}" + "".join(f"{1000 * median:9.1f} ms" for median in np.median(times, axis=0))
-    if len(timers) == 2:
-        low, middle, high = np.percentile(times[:, 1] / times[:, 0], [25, 50, 75])
-        line += f"{middle:8.2f}x ({low:.2f} to {high:.2f})"
-    print(line, flush=True)
-
-
-def start_deepface(python: str, weights: Path, home: Path) -> Callable[[Path, str], float]:
-    shutil.copytree(weights, home / ".deepface" / "weights")
-    settings = os.environ | {"DEEPFACE_HOME": str(home), "DEEPFACE_BACKEND_ENGINE": "onnx"}
-    script = Path(__file__).with_name("deepface_peer.py")
-    peer = subprocess.Popen(
-        [python, script], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=settings
-    )
-
-    def ask(path: Path, detector: str) -> float:
-        print(json.dumps([str(path), detector]), file=peer.stdin, flush=True)
-        return float(peer.stdout.readline())
-
-    return ask
-
-
-def run(options: argparse.Namespace, folder: Path) -> None:
-    vga, large = (
-        scenes.write_photo(folder / "vga.jpg", 640, 480),
-        scenes.write_photo(folder / "12.jpg", 4000, 3000),
-    )
-    clip, full = (
-        scenes.write_video(folder / "720.mp4", 1280, 720, 3),
-        scenes.write_video(folder / "1080.mp4", 1920, 1080, 3),
-    )
-    long = scenes.repeat_video(folder / "long.mp4", full, 100)
-    enrolment = scenes.write_video(folder / "enrolment.mp4", 640, 480, 10)
-    store = folder / "people.db"
-    verifier = Verifier(store)
-    verifier.enroll("sitter", enrolment)
-    print(f"{platform.machine()}, {os.cpu_count()} cores, {verifier.recipe.detector} detector")
-    print(
-        ", ".join(
-            f"{path.name} {path.stat().st_size / 1e6:.2f} MB" for path in (vga, large, clip, full, long)
+class Benchmark:
+    def __init__(self, options: argparse.Namespace, folder: Path) -> None:
+        self.sets, self.folder = options.sets, folder
+        shutil.copytree(options.weights, folder / ".deepface" / "weights")
+        settings = os.environ | {"DEEPFACE_HOME": str(folder), "DEEPFACE_BACKEND_ENGINE": "onnx"}
+        self.start_peer = partial(
+            subprocess.Popen,
+            [options.deepface, PEER_SCRIPT],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+            env=settings,
         )
-    )
+        self._peer = self.start_peer()
+        self.rows = [
+            row | {"path": self.sets / name / row["path"], "subject": row.get("camera", row["subject"])}
+            for name in suites.DATASETS
+            for row in suites.read_rows(self.sets / name / "manifest.csv")
+        ]
+        self.rows = [row for row in self.rows if read_still(self.frame(row)).pixels.shape[:2] == (480, 640)]
+        self.genuine = [row for row in self.rows if row["label"] == "bonafide"]
+        self.portrait = self.frame(self.genuine[0])
+        self.call = float(np.median([self.peer(self.portrait, "yunet") for _ in range(40)]))
+        self._stores = (folder / f"{number}.db" for number in itertools.count())
 
-    def verify(media: Path) -> None:
-        if not (result := verifier.verify("sitter", media)):
-            raise SystemExit(f"only the full path is worth timing, and {result} stopped short")
+    def peer(self, path: Path, detector: str) -> float:
+        print(json.dumps([str(path), detector]), file=self._peer.stdin, flush=True)
+        return float(self._peer.stdout.readline())
 
-    ours = partial(timed, verify)
-    if options.deepface:
-        peer = start_deepface(options.deepface, options.weights, folder)
-        report("VGA JPEG: bonaface, DeepFace by default", ours(vga), partial(peer, vga, "opencv"), calls=9)
-        report("VGA JPEG: bonaface, DeepFace with YuNet", ours(vga), partial(peer, vga, "yunet"), calls=21)
-        report("3 s of 720p: bonaface, DeepFace with YuNet", ours(clip), partial(peer, clip, "yunet"))
-    if options.paper:
-        paper = Verifier(folder / "paper.db", preset="paper-inception")
-        paper.enroll("sitter", [scenes.frame(640, 480, number) for number in range(4)])
-        report(
-            "VGA JPEG: default, paper-inception",
-            ours(vga),
-            timed(paper.verify, "sitter", vga),
-            rounds=4,
-            calls=3,
+    @staticmethod
+    def frame(row: dict) -> Path:
+        return min(row["path"].iterdir())
+
+    @cached_property
+    def firsts(self) -> dict[str, Path]:
+        """Each person's or camera's first genuine clip."""
+        return {row["subject"]: row["path"] for row in reversed(self.genuine)}
+
+    @cached_property
+    def probes(self) -> list[tuple[str, Path]]:
+        """A frame of every other clip, genuine and attacks, in a shuffled order."""
+        rows = [row for row in self.rows if self.firsts.get(row["subject"], row["path"]) != row["path"]]
+        return [
+            (rows[n]["subject"], self.frame(rows[n])) for n in np.random.default_rng(0).permutation(len(rows))
+        ]
+
+    @cached_property
+    def site(self) -> Verifier:
+        verifier = Verifier(next(self._stores))
+        for name, clip in self.firsts.items():
+            verifier.enroll(name, clip, force=True)
+        for name, path in self.probes:  # Fits each person's models.
+            verifier.verify(name, path)
+        return verifier
+
+    def compare(self, label: str, ours, detector: str = "yunet", every: int = 1) -> None:
+        """Over all the probes, which `ours` judges from a name and a path."""
+        mine, theirs, probes = [], [], self.probes[::every]
+        for start in range(0, len(probes), BLOCK):
+            time.sleep(0.25)
+            mine += [timed(ours, *probe)() for probe in probes[start : start + BLOCK]]
+            time.sleep(0.25)
+            theirs += [self.peer(path, detector) for _, path in probes[start : start + BLOCK]]
+        means, tails = (
+            1000 * np.mean([mine, theirs], axis=1),
+            1000 * np.percentile([mine, theirs], 95, axis=1),
         )
-    report("JPEG: VGA, 12 megapixels", ours(vga), ours(large), calls=9)
-    report("1080p: 3 seconds, 5 minutes", ours(full), ours(long))
-    report("bonaface --help", timed(command, "--help"))
-    report("bonaface verify, VGA, cold", timed(command, "verify", "sitter", vga, "--store", store))
-    stores = (folder / f"{number}.db" for number in range(9))
-    enrol = lambda: command("enroll", "sitter", enrolment, "--store", next(stores))  # noqa: E731
-    report("bonaface enroll, 10 s of VGA, cold", timed(enrol), rounds=3)
-    print("Peak memory of enroll:", megabytes("enroll", "sitter", enrolment, "--store", next(stores)), "MB")
-    for media in (vga, large, full, long):
         print(
-            f"Peak memory of verify on {media.name}:",
-            megabytes("verify", "sitter", media, "--store", store),
-            "MB",
+            f"{label:<56}{means[0]:9.1f} ms{means[1]:9.1f} ms{means[1] / means[0]:8.2f}x, "
+            f"95th percentiles {tails[0]:.0f} and {tails[1]:.0f} ms, {len(probes)} frames",
+            flush=True,
         )
+
+    def stills(self) -> None:
+        site, nobody = self.site, Verifier(next(self._stores))
+        self.compare("VGA JPEG, verify: bonaface, DeepFace with YuNet", site.verify)
+        self.compare("VGA JPEG, verify: bonaface, DeepFace by default", site.verify, "opencv", every=4)
+        if site.recipe.pair:
+            self.compare("VGA JPEG, nobody enrolled", lambda name, path: nobody.check(path))
+        large = scenes.write_photo(self.folder / "large.jpg", self.portrait, 4000, 3000)
+        report(
+            "12-megapixel JPEG",
+            timed(site.verify, self.genuine[0]["subject"], large),
+            partial(self.peer, large, "yunet"),
+        )
+
+    def interfaces(self) -> None:
+        site = self.site
+        with Server(site.store.name) as server:
+
+            def post(name: str, path: Path) -> None:
+                status, body = server.request(
+                    "POST", f"/v1/subjects/{name}/verify", multipart(path.read_bytes())
+                )
+                assert status == 200, body
+
+            for probe in self.probes[::4]:
+                post(*probe)
+            self.compare("VGA JPEG, through the service", post)
+        manifest, rows = self.folder / "manifest.csv", [(path, name) for name, path in self.probes] * 4
+        write_table(manifest, ["path", "subject"], rows)
+        seconds = timed(
+            command, "score", manifest, "--out", self.folder / "scores.csv", "--store", site.store.name
+        )()
+        print(
+            f"{'VGA JPEG, through `score`, with its start':<56}{1000 * seconds / len(rows):9.1f} ms, {len(rows)} rows"
+        )
+
+    def videos(self) -> None:
+        for row in self.genuine[:: len(self.genuine) // 3][:3]:
+            clip = scenes.write_video(self.folder / "720.mp4", self.frame(row), 1280, 720, 3, megabits=10)
+            ours = timed(self.site.verify, row["subject"], clip)
+            report(
+                "3 s of 720p: bonaface, DeepFace on every tenth frame",
+                ours,
+                partial(self.peer, clip, "yunet"),
+            )
+
+    def streams(self) -> None:
+        """A door: two seconds of an empty room, then a person for one."""
+        person = list(scenes.frames(self.portrait, 640, 480, 30))
+        room = [np.ascontiguousarray(np.tile(frame[:120, :160], (4, 4, 1))) for frame in person]
+        for label, frames in (
+            ("somebody always in view", person * 10),
+            ("mostly an empty room", (room * 2 + person) * 4),
+        ):
+            stream, start = self.site.stream(self.genuine[0]["subject"]), time.process_time()
+            slowest = max(timed(stream.push, frame)() for frame in frames)
+            share = (time.process_time() - start) / (len(frames) / scenes.RATE)
+            print(f"{'A stream, ' + label:<56}{share:9.0%} of a core, slowest push {1000 * slowest:.0f} ms")
+
+    def enrolments(self) -> None:
+        clip = scenes.write_video(self.folder / "enrolment.mp4", self.portrait, 640, 480, 3, megabits=3)
+        other = scenes.write_video(
+            self.folder / "other.mp4", self.frame(self.genuine[1]), 640, 480, 3, megabits=3
+        )
+        verifiers = [Verifier(next(self._stores)) for _ in range(5)]
+
+        def enrol(name: str, media: Path) -> Timer:
+            stores = iter(verifiers)
+            return timed(lambda: next(stores).enroll(name, media))
+
+        for label, timer in (
+            ("the first person", enrol("one", clip)),
+            ("on a known camera", enrol("two", other)),
+        ):
+            (seconds,) = report(f"Enrolling a clip, {label}", timer, rounds=4)
+            print(
+                f"{'':<56}{seconds / self.call:9.0f} of DeepFace's calls with YuNet, of {1000 * self.call:.1f} ms"
+            )
+        # A site's photos share a camera, and these do: ten days of nine people. Each clip stands for a person.
+        clips = [row["path"] for row in self.genuine if row["path"].is_relative_to(self.sets / "nuaa")][::2][
+            :50
+        ]
+        site, start, refused = Verifier(next(self._stores)), time.perf_counter(), 0
+        for number, photos in enumerate(clips):
+            try:
+                site.enroll(f"person {number}", *sorted(photos.iterdir())[:5])
+            except EnrolmentError:
+                refused += 1
+        label = f"Enrolling {len(clips)} people from five photos each"
+        print(f"{label:<56}{time.perf_counter() - start:9.1f} s, {refused} refused")
+
+    def cold(self) -> None:
+        def script() -> None:
+            self.start_peer().communicate(json.dumps([str(self.portrait), "yunet"]))
+
+        report(
+            "Cold check of a JPEG: bonaface, DeepFace with YuNet",
+            timed(command, "check", self.portrait),
+            timed(script),
+            rounds=5,
+        )
+        name, store = self.genuine[0]["subject"], self.site.store.name
+        report(
+            "Cold verify of a JPEG", timed(command, "verify", name, self.portrait, "--store", store), rounds=5
+        )
+        report("bonaface --help", timed(command, "--help"), rounds=5)
+
+
+PARTS = ("stills", "interfaces", "videos", "streams", "enrolments", "cold")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("--deepface", metavar="PYTHON")
-    parser.add_argument("--weights", metavar="FOLDER", type=Path)
-    parser.add_argument(
-        "--paper", action="store_true", help="also time paper-inception (needs the torch extra)"
-    )
+    parser.add_argument("sets", type=Path)
+    parser.add_argument("--deepface", metavar="PYTHON", required=True)
+    parser.add_argument("--weights", metavar="FOLDER", type=Path, required=True)
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     options = parser.parse_args()
-    if bool(options.deepface) != bool(options.weights):
-        parser.error("--deepface and --weights go together")
     with tempfile.TemporaryDirectory() as folder:
-        run(options, Path(folder))
+        benchmark, recipe = Benchmark(options, Path(folder)), Verifier(Path(folder, "none.db")).recipe
+        print(
+            f"{platform.machine()}, {os.cpu_count()} cores, {recipe.detector}, {'with' if recipe.pair else 'no'} pair"
+        )
+        for part in options.only:
+            getattr(benchmark, part)()
 
 
 if __name__ == "__main__":

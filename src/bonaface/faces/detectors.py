@@ -21,6 +21,8 @@ Search = Callable[[np.ndarray], list[Face]]
 # The long side of the picture that is searched. The next is tried only when the largest face has under
 # `MIN_FOUND_SIDE` pixels in it, since a second face of similar size could then be missed.
 SEARCH_SIDES, MIN_FOUND_SIDE = (160, 256, 640), 20
+# Nor is it tried at more than this scale, at which the smallest face that can be judged has 17 pixels.
+FINEST = 0.4
 HAAR_COARSENESS = 1.7  # It needs so many times the pixels that YuNet does.
 MIN_CONFIDENCE = 0.6
 CASCADES = Path(cv2.__file__).parent / "data"
@@ -131,7 +133,9 @@ class Detector:
         coarseness = HAAR_COARSENESS if self.name == "haar" else 1
         found: list[Face] = []
         for side in sides:
-            factor = min(side * coarseness / max(width, height), 1.0)
+            factor = min(
+                side * coarseness / max(width, height), 1.0, 1.0 if side == sides[0] else FINEST * coarseness
+            )
             size = round(width * factor), round(height * factor)
             if min(size) < 32:
                 continue
@@ -142,7 +146,9 @@ class Detector:
             with self._lock:
                 faces = [face for face in self._search(reduced) if face.eye_distance > 1]
             found = sorted((face.scaled(1 / factor) for face in faces), key=lambda face: -face.size) or found
-            if factor == 1 or (faces and found[0].size * factor >= MIN_FOUND_SIDE * coarseness):
+            if factor >= FINEST * coarseness or (
+                faces and found[0].size * factor >= MIN_FOUND_SIDE * coarseness
+            ):
                 break
         return found
 

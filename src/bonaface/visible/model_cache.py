@@ -29,6 +29,7 @@ class ModelCache:
         self._store, self._first_recipe = store, first_recipe
         self._scorers: LRUCache[Hashable, Any] = LRUCache(CACHED_SCORERS)
         self._sites: LRUCache[Hashable, Any] = LRUCache(1)
+        self._last_recipe: str | None = None
         self._lock = threading.Lock()
 
     def scorer(self, name: str | None) -> Scorer:
@@ -41,17 +42,19 @@ class ModelCache:
         """As `scorer`, even if it has no cue that could admit anyone."""
         if name is None and not self._store.exists:
             return Scorer(runnable(self._first_recipe), Enrolments())
-        with self._store.reading() as db:
-            stored = queries.read_site(db).recipe
-        # Outside any transaction, since it may wait for a download.
-        recipe = runnable(self._first_recipe if stored is None else records.parse_recipe(stored))
+        # Most calls find the recipe that the last one did. A download, which may be slow, stays out of transactions.
+        stored = self._last_recipe
+        recipe = None if stored is None else runnable(records.parse_recipe(stored))
         with self._store.reading() as db:
             site = queries.read_site(db, name)
             if name is not None and site.subject_version is None:
                 raise queries.unknown_subject(name)
-            if site.recipe == stored:
+            if recipe is not None and site.recipe == stored:
                 key = site, recipe.detector, len(recipe.cues)
                 return self._cached(self._scorers, key, lambda: self._load(db, name, recipe, site))
+        if site.recipe is None:
+            return Scorer(runnable(self._first_recipe), Enrolments())
+        self._last_recipe = site.recipe
         return self.any_scorer(name)
 
     def forget(self) -> None:

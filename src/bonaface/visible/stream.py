@@ -10,6 +10,9 @@ from bonaface.results import Reason, Result, Verdict
 from bonaface.visible.segments import EMPTY, Inspect
 
 MIN_FRAMES, MAX_FRAMES = 3, 150
+# Searching an empty picture is the costliest case, so once nobody has been there for a while, few frames are searched.
+# The stride is odd, since a pulsed camera blacks out every other frame.
+IDLE_AFTER, IDLE_STRIDE = 10, 3
 
 
 class Stream:
@@ -24,7 +27,7 @@ class Stream:
             raise InputError(f"a stream is judged on 1 to {MAX_FRAMES} frames, not {frames}")
         self._inspect, self._judge, self._wanted = inspect, judge, frames
         self._frames: list[Frame] = []
-        self._pushed = 0
+        self._pushed = self._idle = 0
         self._just_given: Result | None = None
         self.waiting_for: Reason | None = Reason.NO_FACE
         """Why the presentation has not started, to guide the person; None once it has."""
@@ -35,8 +38,13 @@ class Stream:
         frame = read_still(image, self._pushed)
         self._pushed += 1
         if self.waiting_for is not None:
-            fault = self._inspect(frame).fault
+            fault = (
+                self._inspect(frame).fault
+                if self._idle % IDLE_STRIDE == 0 or self._idle < IDLE_AFTER
+                else self.waiting_for
+            )
             self.waiting_for = fault if fault in EMPTY else None
+            self._idle = self._idle + 1 if fault in EMPTY else 0
             self._frames.clear()
         self._frames.append(frame)
         if self.waiting_for is None and len(self._frames) == self._wanted:

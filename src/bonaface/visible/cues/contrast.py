@@ -19,10 +19,9 @@ MIN_GENUINE_ROWS = 8
 ORIGIN = 0.005
 # Enrolments of release 0.1.0 have no borderless simulations, and `neutral` holds for them at this theta.
 BORDERED_THETA = 4.0
-NEW_LIGHT = 0.05
 
 Model = tuple[tuple[str, ...], Expansion, int]
-"""The views that it reads, its two regressions, and how many simulations it rests on."""
+"""The views that it reads, its regressions, and how many simulations it rests on."""
 
 
 class ContrastCue(Cue):
@@ -41,9 +40,11 @@ class ContrastCue(Cue):
         ]
         models = [model for group in fitted for model in group]
         outputs = [expansion(observation.rows(names)) for names, expansion, _ in models]
-        live, familiar = np.average(outputs, axis=0, weights=[count for *_, count in models]).T
-        scores = live / (np.maximum(familiar, 0) + ORIGIN)
-        return Evidence(np.where(observation.close_ups, np.nan, scores), NEW_LIGHT)
+        live, borderless, familiar = np.average(outputs, axis=0, weights=[count for *_, count in models]).T
+        familiar = np.maximum(familiar, 0) + ORIGIN
+        # A picture that fills the frame is what a new light or camera can be taken for. Edges and hands are not.
+        doubt = np.maximum(borderless, 0) / familiar
+        return Evidence(np.where(observation.close_ups, np.nan, live / familiar), doubt)
 
     def for_other_sites(self) -> None:
         return None
@@ -84,6 +85,6 @@ def _fit(settings: Contrast, names: tuple[str, ...], enrolled: Sequence[Observat
     ridge = settings.ridge * 2 * np.where(live, live.mean(), 1 - live.mean())
     if settings.norm is not None:
         kernel = replace(kernel, weights=learn_weights(grams, 2.0 * live - 1, ridge, settings.norm))
-    targets = np.column_stack([live, np.ones(len(rows))])
+    targets = np.column_stack([live, np.arange(len(rows)) >= len(rows) - len(borderless), np.ones(len(rows))])
     alpha = solve_dense(np.tensordot(kernel.weights, grams, axes=1), targets, ridge)
     return names, Expansion(kernel, rows, alpha), len(variations)

@@ -7,9 +7,6 @@ from bonaface.visible.cues.cue import Cue, Evidence
 from bonaface.visible.cues.resemblance import resemblance
 from bonaface.visible.observation import Observation
 
-# Below this, a capture is from another camera, on which the cues that were fitted here go astray by so much more.
-FOREIGN, FOREIGN_DOUBT = 0.2, 1.5
-
 
 class FamiliarityCue(Cue):
     """How much a face resembles the nearest enrolment."""
@@ -25,10 +22,7 @@ class FamiliarityCue(Cue):
         kernels = tuple(zip(names, self.settings.thetas, strict=True))
         scores = resemblance(self.enrolments.groups_having(names), kernels, names, observation).max(axis=1)
         # Being unfamiliar is just what a new light would be, so it never makes an attack.
-        doubt = np.maximum(self.settings.neutral - scores, 0)
-        return Evidence(
-            scores, doubt if self.settings.lenient else doubt + FOREIGN_DOUBT * (scores < FOREIGN)
-        )
+        return Evidence(scores, np.maximum(self.settings.neutral - scores, 0))
 
     def for_other_sites(self) -> None:
         return None
