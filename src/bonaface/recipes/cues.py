@@ -100,14 +100,19 @@ class Familiarity(CueSettings):
 class Contrast(CueSettings):
     """Regression to 1 on genuine frames and simulated variations, and to 0 on simulated recaptures.
 
-    `simulations` is how many of each kind a new camera and light gets. Without a `theta`, each view's is the
-    reciprocal of its mean squared distance. `norm` learns the kernel weights under that lp-norm.
+    Attributes
+    ----------
+    simulations : how many of each kind a new camera and light gets.
+    theta, ridge : by default, they follow the spread and the number of the samples.
+    doubled : the features whose kernels count twice.
+    norm : learn the kernel weights under this lp-norm instead.
     """
 
     kind: Literal["contrast"] = "contrast"
     neutral: float = 0.65
     theta: Positive | None = None
-    ridge: Positive = 0.5
+    ridge: Positive | None = None
+    doubled: tuple[str, ...] = ()
     simulations: Annotated[int, Field(ge=1, le=400)] = 32
     norm: Annotated[float, Field(ge=1)] | None = None
 

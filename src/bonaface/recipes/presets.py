@@ -64,7 +64,12 @@ DEFAULT = Recipe(
             weight=LOG_ODDS / 2,
             between=UNSURE,
         ),
-        Contrast(name="recaptures", features=tuple(view.name for view in VIEWS), between=UNSURE),
+        Contrast(
+            name="recaptures",
+            features=tuple(view.name for view in VIEWS),
+            doubled=tuple(LAST_BLOCK),
+            between=UNSURE,
+        ),
         # With no classifier to catch a picture that fills the frame, whatever is unfamiliar must score higher.
         Familiarity(
             name="familiarity to DINOv2",

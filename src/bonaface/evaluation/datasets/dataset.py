@@ -47,6 +47,10 @@ class Dataset:
         build = builders.get(key) or builders.get(f"protocol-{key}")
         if build is None:
             raise InputError(f"this {self.kind} has no protocol {name!r}: use {', '.join(sorted(builders))}")
+        if build is not strangers and (unnamed := [item for item in self.presentations if not item.subject]):
+            raise InputError(
+                f"row {unnamed[0].row} has no subject, which every protocol but `strangers` needs"
+            )
         protocol = build(self.presentations)
         if not any(
             fold.test.probes or fold.test.unenrolled or fold.test.strangers for fold in protocol.folds

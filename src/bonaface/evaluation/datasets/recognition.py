@@ -38,7 +38,7 @@ def open_dataset(source: str | Path) -> Dataset:
 
 
 def from_manifest(path: Path) -> Dataset:
-    presentations = read_manifest(path)
+    presentations = read_manifest(path, require=("label",))
     if not any(item.path.exists() for item in presentations):
         first = presentations[0]
         raise InputError(

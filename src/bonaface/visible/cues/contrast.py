@@ -17,8 +17,10 @@ MAX_SIMULATED_ROWS = 128  # of each kind
 MIN_GENUINE_ROWS = 8
 # The weight of the origin, which sends a face that is unlike all the samples to 0.
 ORIGIN = 0.005
-# Enrolments of release 0.1.0 have no borderless simulations, and `neutral` holds for them at this theta.
-BORDERED_THETA = 4.0
+# The ridge grows with the samples, so that a score means the same in a large store as in a small one.
+RIDGE_PER_SIMULATION = 0.047
+# Enrolments of release 0.1.0 have no borderless simulations, and `neutral` holds for them at these values.
+BORDERED_THETA, BORDERED_RIDGE = 4.0, 0.5
 
 Model = tuple[tuple[str, ...], Expansion, int]
 """The views that it reads, its regressions, and how many simulations it rests on."""
@@ -79,10 +81,12 @@ def _fit(settings: Contrast, names: tuple[str, ...], enrolled: Sequence[Observat
     distances = squared_distances(rows, rows, widths)
     theta = settings.theta or (None if len(borderless) else BORDERED_THETA)
     thetas = np.full(len(names), theta) if theta else 1 / np.maximum(distances.mean(axis=(1, 2)), 1e-9)
-    kernel = FusedKernel(widths, thetas.astype(np.float32), np.full(len(names), 1 / len(names), np.float32))
+    weights = np.array([1 + (name in settings.doubled) for name in names], np.float32)
+    kernel = FusedKernel(widths, thetas.astype(np.float32), weights / weights.sum())
     grams = np.exp(-kernel.thetas[:, None, None] * distances)
+    level = settings.ridge or (RIDGE_PER_SIMULATION * len(variations) if len(borderless) else BORDERED_RIDGE)
     # The two classes count the same, however many samples each has.
-    ridge = settings.ridge * 2 * np.where(live, live.mean(), 1 - live.mean())
+    ridge = level * 2 * np.where(live, live.mean(), 1 - live.mean())
     if settings.norm is not None:
         kernel = replace(kernel, weights=learn_weights(grams, 2.0 * live - 1, ridge, settings.norm))
     targets = np.column_stack([live, np.arange(len(rows)) >= len(rows) - len(borderless), np.ones(len(rows))])
