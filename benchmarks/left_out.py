@@ -34,7 +34,7 @@ GRID = {
     ("close crops", "weight"): (0.0125, 0.025, 0.05),
     ("recaptures", "weight"): (0.5, 1.0, 1.5),
 }
-GRID_WITHOUT_PAIR = {("familiarity to DINOv2", "weight"): (0.025, 0.05, 0.075, 0.1, 0.125, 0.15, 0.2)}
+GRID_WITHOUT_PAIR = {("familiarity to DINOv2", "weight"): (0.025, 0.05, 0.075, 0.1, 0.15)}
 # An attack that passes costs more than a retry, and these sets have few attacks that fill the frame.
 ATTACK_COST = 5
 
