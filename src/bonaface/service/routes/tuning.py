@@ -11,7 +11,7 @@ from bonaface.service.replies import Taught
 from bonaface.service.routes.subjects import Clip
 from bonaface.service.state import Service, decoded
 from bonaface.service.uploads import Upload, documented
-from bonaface.visible.thresholds import Calibration
+from bonaface.visible.calibration import Calibration
 
 router = APIRouter(tags=["tuning"])
 
