@@ -14,7 +14,9 @@ from bonaface.recipes.recipe import Recipe
 from bonaface.results import Box, Reason
 
 PORTRAIT_MARGIN = 0.25  # of the box, on each side of the image that goes to a face matcher
-PORTRAIT_SEARCH_SIDE = 112  # A face of a fifth of the judged one's size then has 15 pixels.
+PORTRAIT_SEARCH_SIDE = (
+    224  # A face of a quarter of the judged one's size has 30 pixels, and is missed with fewer.
+)
 
 
 @dataclass(frozen=True, eq=False)
