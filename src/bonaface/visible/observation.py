@@ -3,6 +3,7 @@
 import io
 import json
 import zipfile
+import zlib
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
@@ -118,12 +119,17 @@ class Observation:
     def from_bytes(cls, content: bytes, media: str = "") -> Self:
         """Raises ValueError if they are damaged."""
         try:
-            arrays = np.load(io.BytesIO(content), allow_pickle=False)
+            # NumPy would parse each header, and might stop short, before the checksum was compared.
+            with zipfile.ZipFile(io.BytesIO(content)) as archive:
+                arrays = {
+                    name: np.load(io.BytesIO(archive.read(f"{name}.npy")), allow_pickle=False)
+                    for name in ("about", "features", "simulated")
+                }
             about = json.loads(arrays["about"].item())
             for part in ("features", "simulated"):
                 columns = split_views(arrays[part], list(about[part].values()))
                 about[part] = dict(zip(about[part], columns, strict=True))
-        except (zipfile.BadZipFile, OSError, EOFError, KeyError, NotImplementedError) as error:
+        except (zipfile.BadZipFile, zlib.error, OSError, EOFError, KeyError, RuntimeError) as error:
             raise ValueError("not an observation") from error
         about.update(faults=[*map(Reason, about["faults"])], boxes=[*map(tuple, about["boxes"])])
         about.update({key: tuple(value) for key, value in about.items() if isinstance(value, list)})

@@ -4,6 +4,7 @@ import io
 import json
 import secrets
 import zipfile
+import zlib
 from typing import Any
 
 import numpy as np
@@ -85,10 +86,19 @@ def _convert_records(db: sa.Connection, name: str, views: list[str]) -> None:
     for number, digest in db.execute(sa.select(table.c.id, table.c.digest)).all():
         samples = db.execute(sa.select(table.c.samples).where(table.c.id == number)).scalar_one()
         try:
-            converted = _observation(dict(np.load(io.BytesIO(samples), allow_pickle=False)), digest, views)
-        except (zipfile.BadZipFile, ValueError, OSError, EOFError, KeyError):
+            converted = _observation(_arrays(samples), digest, views)
+        except (zipfile.BadZipFile, zlib.error, ValueError, OSError, EOFError, KeyError, RuntimeError):
             continue  # It stays as it is, and is named as damaged when it is used.
         db.execute(table.update().where(table.c.id == number).values(samples=converted))
+
+
+def _arrays(content: bytes) -> dict[str, np.ndarray]:
+    """Each is read whole, so that its checksum is compared before its header is parsed."""
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        return {
+            name: np.load(io.BytesIO(archive.read(f"{name}.npy")), allow_pickle=False)
+            for name in ("rows", "kinds", "widths")
+        }
 
 
 def _observation(old: dict[str, np.ndarray], digest: str, views: list[str]) -> bytes:
