@@ -55,9 +55,8 @@ def fit(rows: np.ndarray, widths: tuple[int, ...], n_nonzero: int) -> Model:
     return Model(expansion, NormalDist(held_out.mean(), max(held_out.std(ddof=1), 1e-3)))
 
 
-def _fit_group(settings: OneClass, group: Group) -> Model:
-    widths = group.observations[0].widths(settings.features)
-    return fit(genuine_rows(group, settings.features), widths, settings.n_nonzero)
+def _fit_group(settings: OneClass, names: tuple[str, ...], group: Group) -> Model:
+    return fit(genuine_rows(group, names), group.observations[0].widths(names), settings.n_nonzero)
 
 
 class OneClassCue(Cue):
@@ -72,10 +71,9 @@ class OneClassCue(Cue):
     def score(self, observation: Observation) -> Evidence:
         settings, own = self.settings, self.enrolments.own
         assert own is not None
-        model, rows = (
-            own.model(settings, partial(_fit_group, settings, own)),
-            observation.rows(settings.features),
-        )
+        # An enrolment of release 0.1.0 lacks the views that its preset has gained since.
+        names = tuple(name for name in settings.features if all(one.has([name]) for one in own.observations))
+        model, rows = own.model(settings, partial(_fit_group, settings, names, own)), observation.rows(names)
         if settings.fusion == "probabilistic":
             return Evidence(model.probabilities(rows))
         return Evidence(
