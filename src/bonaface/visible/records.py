@@ -37,7 +37,8 @@ def joint_recipe(stored: Recipe, other: Recipe) -> Recipe:
     if len(detectors) > 1 or stored.model_dump(exclude=_LABELS) != other.model_dump(exclude=_LABELS):  # type: ignore[arg-type]
         raise InputError(
             f"the store was made with the recipe {stored.name!r} and the {stored.detector} detector, and this "
-            f"{other.name!r} with {other.detector} differs from it; a store has one recipe, so use a new store"
+            f"{other.name!r} with {other.detector} differs from it; a store has one recipe, so enrol without "
+            "naming one, or use a new store"
         )
     update = {"detector": next(iter(detectors), "auto"), "needs_pair": stored.needs_pair or other.needs_pair}
     return stored.model_copy(update=update)
