@@ -19,9 +19,7 @@ def advice(reasons: tuple[Reason, ...]) -> str | None:
 
 class Problem(BaseModel):
     detail: str = Field(description="The cause, in one line.")
-    reasons: tuple[Reason, ...] = Field(
-        default=(), description="Why an enrolment or a lesson had too few usable faces."
-    )
+    reasons: tuple[Reason, ...] = Field(default=(), description="Why an enrolment or a lesson was refused.")
 
 
 class Decision(BaseModel):

@@ -4,6 +4,8 @@ import { Camera, call } from "./capture.js";
 
 const TITLES = { live: "Live", attack: "Attack", retry: "Try again" };
 const ENROLMENT = { frames: 16, seconds: 4 };
+const SUSPECT = ["low_score", "inconsistent", "framed"]; // the refusals that an operator can overrule
+const LOOKS_LIKE_AN_ATTACK = "This capture looks like a print or a screen.";
 
 const $ = (id) => document.getElementById(id);
 const route = (name, action = "") => `subjects/${encodeURIComponent(name)}${action}`;
@@ -72,13 +74,19 @@ async function capture(prompt, options = {}) {
 }
 
 async function enrol(name) {
-  const query = usesCamera() ? "?clip=true" : "";
+  const clip = usesCamera();
   const media = await capture("Look at the camera, and turn your head a little.", ENROLMENT);
   show("busy", "Learning…", "This takes a few seconds.");
-  const subject = await call(key, "POST", route(name, `/enrollments${query}`), media);
+  const send = (force) => call(key, "POST", route(name, `/enrollments?clip=${clip}&force=${force}`), media);
+  const subject = await send(false).catch((error) => {
+    if (!error.reasons?.some((reason) => SUSPECT.includes(reason))) throw error;
+    return confirm(`${LOOKS_LIKE_AN_ATTACK} If it is one, such pictures will pass for ${name}. Enrol it anyway?`) && send(true);
+  });
+  if (!subject) return show("retry", "Not enrolled", `${LOOKS_LIKE_AN_ATTACK} Nothing was stored.`);
   await listSubjects();
   if (subject.flagged) {
-    show("retry", "Enrolled, but flagged", "An enrolment looks like a print or a screen. If it is, remove the subject.");
+    const risk = `An enrolment of ${subject.name} looks like a print or a screen, and lets such pictures pass for them.`;
+    show("retry", "Enrolled, but flagged", `${risk} If it is one, remove it with bonaface subjects remove --enrolment.`);
   } else {
     const held = `${subject.name} has ${count(subject.enrolments.length, "enrolment")}.`;
     show("enrolled", subject.added ? "Enrolled" : "Already enrolled", `${held} Now verify.`);
