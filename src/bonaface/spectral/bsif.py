@@ -1,15 +1,18 @@
 """Binarised statistical image features (Kannala and Rahtu, 2012)."""
 
+import io
 from functools import cache
+from importlib.resources import files
 from pathlib import Path
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from bonaface.errors import InputError
 
 MAX_BITS, MAX_SIZE = 12, 31
-# Photographs that scikit-image installs, so that nothing is downloaded.
+# Grey copies of photographs that scikit-image has published. photographs/README.md credits them.
 NATURAL_IMAGES = ("camera", "chelsea", "coffee", "grass", "gravel", "rocket")
 PATCHES_AN_IMAGE = 5000
 
@@ -17,13 +20,14 @@ PATCHES_AN_IMAGE = 5000
 @cache
 def learn_filters(size: int = 7, bits: int = 8) -> np.ndarray:
     """The independent components of whitened patches of natural images. Shape (bits, size, size)."""
-    from skimage import color, data, util
     from sklearn.decomposition import FastICA
     from sklearn.feature_extraction.image import extract_patches_2d
 
     _check(bits, size, size)
-    images = [getattr(data, name)() for name in NATURAL_IMAGES]
-    greys = [color.rgb2gray(image) if image.ndim == 3 else util.img_as_float(image) for image in images]
+    images = [
+        (files("bonaface.spectral") / "photographs" / f"{name}.png").read_bytes() for name in NATURAL_IMAGES
+    ]
+    greys = [np.asarray(Image.open(io.BytesIO(image))) / 255 for image in images]
     patches = np.vstack(
         [
             extract_patches_2d(grey, (size, size), max_patches=PATCHES_AN_IMAGE, random_state=0)
