@@ -8,11 +8,10 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from bonaface.recipes.presets import PRESETS
-from bonaface.recipes.recipe import Contrast
+from bonaface.recipes.tables import from_table
 from bonaface.visible.demo import attack_frame, genuine_frame
 
-QUICK = PRESETS["default"].model_copy(update={"name": "quick", "model": Contrast(simulations=12)})
+QUICK = from_table({"name": "quick", "preset": "default", "model": {"simulations": 6}})
 
 
 def genuine_clip(length=6, seed=0):
@@ -35,6 +34,21 @@ def beside(frame, scale, left=0):
     both = frame.copy()
     both[20 : 20 + face.shape[0], left : left + face.shape[1]] = face
     return both
+
+
+def close_up(frame):
+    """The frame cut down to its face, and enlarged."""
+    return cv2.resize(frame[95:285, 228:418], None, fx=3, fy=3)
+
+
+def grey(frame):
+    return cv2.cvtColor(cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
+
+
+def on_a_tablet(frame):
+    """The whole scene on a screen, whose edges are far from the face."""
+    shown = cv2.copyMakeBorder(cv2.resize(frame, (384, 288)), *[16] * 4, cv2.BORDER_CONSTANT)
+    return cv2.copyMakeBorder(shown, 80, 80, 112, 112, cv2.BORDER_CONSTANT, value=(150, 140, 130))
 
 
 def write_video(

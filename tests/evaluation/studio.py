@@ -32,7 +32,7 @@ MODELS = {
 
 
 def write_recipes(folder: Path) -> None:
-    """contrast.toml and one-class.toml. Their features are a crop's colours on a 4x4 grid."""
+    """contrast.toml and one-class.toml, whose features are a crop's colours on a 4x4 grid, and default.toml."""
     graph = helper.make_graph(
         [helper.make_node("AveragePool", ["pixels"], ["features"], kernel_shape=[8, 8], strides=[8, 8])],
         "pool",
@@ -46,6 +46,7 @@ def write_recipes(folder: Path) -> None:
     views = "".join(VIEW.format(region=region) for region in ("R1", "context"))
     for name, model in MODELS.items():
         (folder / f"{name}.toml").write_text(RECIPE.format(detector=fallback(), model=model) + views)
+    (folder / "default.toml").write_text('preset = "default"\nmodel = { simulations = 4 }')
 
 
 def write_clip(folder: Path, frames: list[np.ndarray]) -> None:

@@ -10,7 +10,11 @@ from bonaface import Verifier
 from bonaface.cli.main import main
 from bonaface.errors import InputError, StoreError
 from bonaface.evaluation.archive import score_archive
+from bonaface.evaluation.engines import on_threads
 from bonaface.manifests import read_scores
+from bonaface.visible.demo import attack_frame, empty_frame, genuine_frame
+from tests.captures import encode, on_a_tablet
+from tests.models import with_and_without_pair, with_pair
 
 
 def score(studio, out="scores.csv", **settings):
@@ -32,11 +36,13 @@ def interrupt(studio, after):
 
 
 def assert_rows_are_the_verifiers(studio):
+    assert rows(studio)
     with Verifier(studio / "people.db") as verifier:
         for row in rows(studio):
             name, media = row["claimed_id"], studio / row["test_label"]
             result = verifier.verify(name, media) if name else verifier.check(media)
-            assert (row["verdict"], float(row["score"])) == (result.verdict, result.score)
+            score = None if row["score"] == "nan" else float(row["score"])
+            assert (row["verdict"], score) == (result.verdict, result.score)
 
 
 def test_scores_are_the_verifiers_in_the_manifests_order_and_metrics_reads_them(studio):
@@ -137,3 +143,36 @@ def test_every_column_of_the_manifest_is_copied(studio):
     (studio / "manifest.csv").write_text("path,session,split,room\n0001/day2-1,02,Eval,hall\n")
     score(studio)
     assert [(row["session"], row["split"], row["room"]) for row in rows(studio)] == [("02", "test", "hall")]
+
+
+def write_stills(folder, subjects):
+    """From clear attacks to clearly live faces, so that some rows need the costly cues and some do not."""
+    frames = [attack_frame(1, screen=True), on_a_tablet(genuine_frame(9)), empty_frame()]
+    frames += [genuine_frame(50, gain) for gain in (1, 0.7, 0.4)] + [genuine_frame(51)[:, ::-1].copy()]
+    for number, frame in enumerate(frames):
+        (folder / f"{number}.jpg").write_bytes(encode(frame))
+    lines = [f"{number}.jpg,{subject}" for number in range(len(frames)) for subject in subjects]
+    (folder / "manifest.csv").write_text("\n".join(["path,subject", *lines]))
+    return len(lines)
+
+
+@with_and_without_pair
+def test_the_default_presets_scores_are_the_verifiers_in_each_pass(alice_store, tmp_path, pair):
+    count, passes = write_stills(tmp_path, ("alice", "")), []
+
+    def engine(recipe, device, jobs):
+        passes.append(len(jobs))
+        return on_threads(recipe, device, jobs)
+
+    score(tmp_path, engine=engine)
+    assert_rows_are_the_verifiers(tmp_path)
+    assert (passes[0], len(passes)) == (count, 2 if pair else 1)
+    assert all(0 < again < count - 2 for again in passes[1:])
+
+
+@with_pair
+def test_rows_with_no_subject_need_no_store(tmp_path):
+    write_stills(tmp_path, ("",))
+    assert score(tmp_path).live
+    assert_rows_are_the_verifiers(tmp_path)
+    assert not (tmp_path / "people.db").exists()

@@ -15,6 +15,7 @@ from bonaface.evaluation.score_metrics import measure_files
 from bonaface.recipes.files import read_recipe
 from bonaface.visible.demo import empty_frame, genuine_frame
 from tests.evaluation.studio import write_clip
+from tests.models import with_and_without_pair, with_pair
 
 
 class Counting:
@@ -54,8 +55,7 @@ def use_splits(studio):
     (studio / "manifest.csv").write_text("\n".join(lines))
 
 
-@pytest.mark.parametrize(("model", "site"), [("contrast", False), ("contrast", True), ("one-class", False)])
-def test_scores_are_the_verifiers(studio, model, site):
+def assert_scores_are_the_verifiers(studio, model, site):
     run(studio, model, site=site)
     reported, dataset = trials(studio), open_dataset(studio)
     fold = dataset.protocol("cross-day").folds[0]
@@ -71,8 +71,40 @@ def test_scores_are_the_verifiers(studio, model, site):
                 )
                 compared.append(result.score)
                 assert (row["verdict"], row["reasons"]) == (result.verdict, " ".join(result.reasons))
-                assert (float(row["raw_score"]), float(row["threshold"])) == (result.score, result.threshold)
-    assert len(set(compared)) == 8
+                assert (raw_score(row), float(row["threshold"])) == (result.score, result.threshold)
+    assert len(compared) == 8
+    return compared
+
+
+def raw_score(row):
+    return None if row["raw_score"] in ("", "nan") else float(row["raw_score"])
+
+
+@pytest.mark.parametrize(("model", "site"), [("contrast", False), ("contrast", True), ("one-class", False)])
+def test_scores_are_the_verifiers(studio, model, site):
+    assert len(set(assert_scores_are_the_verifiers(studio, model, site))) == 8
+
+
+@with_and_without_pair
+def test_the_default_presets_scores_are_the_verifiers(studio):
+    assert len(set(assert_scores_are_the_verifiers(studio, "default", site=True)) - {None}) >= 4
+
+
+@with_pair
+def test_strangers_are_judged_as_check_judges_them_with_no_store(studio):
+    run(studio, "default", protocol="strangers")
+    verifier = Verifier(studio / "none.db", recipe=studio / "default.toml")
+    reported = {name: (row["verdict"], raw_score(row)) for (_, name), row in trials(studio).items()}
+    results = {name: verifier.check(studio / name) for name in reported}
+    assert reported == {name: (result.verdict, result.score) for name, result in results.items()}
+    assert len(reported) == 12
+    assert {"live", "attack"} <= {verdict for verdict, _ in reported.values()}
+
+
+def test_strangers_without_the_pair_are_refused_before_any_extraction(studio):
+    with pytest.raises(InputError, match="needs the MiniFASNet pair"):
+        run(studio, "default", protocol="strangers", engine=(engine := Counting()))
+    assert engine.jobs == []
 
 
 def test_an_interrupted_run_resumes_and_other_protocols_share_its_features(studio):
@@ -148,7 +180,7 @@ def test_a_development_set_sets_the_threshold_unless_the_products_is_asked_for(s
     again = measure_files(studio / "out/scores-dev.csv", studio / "out/scores-eval.csv")
     assert summary["threshold_source"] == "eer on each fold's development set"
     assert (summary["threshold"], summary["hter"]) == (again["threshold"], again["hter"])
-    own = read_recipe(studio / "contrast.toml").model.threshold
+    own = read_recipe(studio / "contrast.toml").threshold
     assert run(studio, "contrast", criterion="product")["threshold"] == own != summary["threshold"]
 
 

@@ -109,3 +109,9 @@ def test_trial_counts_on_the_nuaa_clips(data, name, counts):
     folds = open_dataset(data / "nuaa").protocol(name).folds
     labels = [probe.bona_fide for fold in folds for probe in fold.test.probes]
     assert (labels.count(True), labels.count(False)) == counts
+
+
+def test_strangers_enrols_nobody_and_probes_everything(dataset):
+    (fold,) = dataset("a1,ann,live,1", "ax,ann,spoof,1", "b1,bo,live,2").protocol("strangers").folds
+    assert (fold.test.enrolment, fold.test.probes, fold.dev) == ({}, (), None)
+    assert names(fold.test.strangers) == ["a1", "ax", "b1"]

@@ -7,25 +7,18 @@ torchvision = pytest.importorskip("torchvision")
 
 from safetensors.torch import save_file  # noqa: E402
 
-from bonaface import Verifier  # noqa: E402
 from bonaface.errors import InputError, ModelError  # noqa: E402
-from bonaface.faces.detectors import fallback  # noqa: E402
-from bonaface.features import dinov2_graph, encoders, torch_networks  # noqa: E402
+from bonaface.features import torch_networks  # noqa: E402
+from bonaface.recipes.networks import Torch  # noqa: E402
 from bonaface.recipes.presets import PRESETS  # noqa: E402
-from bonaface.recipes.recipe import Contrast, Dinov2, Torch  # noqa: E402
 from bonaface.visible.demo import attack_frame, genuine_frame  # noqa: E402
 from bonaface.weights import files  # noqa: E402
-from bonaface.weights.catalogue import DINOV2_SMALL  # noqa: E402
 
 SMALL = (
     "tf_mobilenetv3_small_minimal_100.in1k"  # Its input is normalised by 0.5, not by ImageNet's statistics.
 )
 CROPS = np.stack([genuine_frame(0)[100:380:4, 180:460:4], attack_frame(0)[100:380:4, 180:460:4]])
 UNIT_CROPS = torch.tensor(CROPS).permute(0, 3, 1, 2) / 255
-
-
-def cosines(a, b):
-    return np.vecdot(a, b) / np.linalg.norm(a, axis=-1) / np.linalg.norm(b, axis=-1)
 
 
 @pytest.fixture
@@ -110,31 +103,6 @@ def test_a_pickled_model_is_not_loaded(small, tmp_path):
 @pytest.mark.parametrize(
     ("device", "message"), [("gpu", "no device 'gpu'"), ("cuda:x", "no device"), ("cuda:99", "CUDA devices")]
 )
-def test_a_bad_or_absent_device_is_named(device, message):
+def test_a_bad_or_absent_device_is_named(small, device, message):
     with pytest.raises(InputError, match=message):
-        torch_networks.load(Dinov2(size=70), device)
-
-
-@pytest.mark.parametrize(("precision", "least"), [(torch.float32, 0.99999), (torch.float16, 0.999)])
-def test_dinov2_gives_the_tokens_of_the_onnx_graph(monkeypatch, precision, least):
-    monkeypatch.setitem(torch_networks.PRECISION, "cpu", precision)
-    graph = encoders._session(dinov2_graph.build(files.fetch(DINOV2_SMALL), 70, quantised=False))
-    expected = np.concatenate([graph.run(None, {"pixels": crop[None]})[0] for crop in CROPS])
-    tokens = torch_networks.load(Dinov2(size=70), "cpu:0")(CROPS)
-    assert (tokens.shape, tokens.dtype) == (expected.shape, np.float32)
-    assert cosines(tokens, expected).min() > least
-
-
-def test_a_store_enrolled_on_onnx_runtime_gives_the_same_verdicts_on_pytorch(tmp_path):
-    recipe = PRESETS["default"].model_copy(
-        update={"detector": fallback(), "model": Contrast(simulations=16), "max_enclosure": 1}
-    )
-    with (
-        Verifier(tmp_path / "people.db", recipe=recipe) as cpu,
-        Verifier(tmp_path / "people.db", device="cpu:0") as other,
-    ):
-        cpu.enroll("a", [genuine_frame(0), genuine_frame(1)])
-        for frame in (genuine_frame(2), attack_frame(3), attack_frame(4, screen=True)):
-            ours, theirs = cpu.verify("a", frame), other.verify("a", frame)
-            assert ours.verdict == theirs.verdict
-            assert 0 < abs(ours.score - theirs.score) < 0.05
+        torch_networks.load(small[1], device)

@@ -1,13 +1,17 @@
+import re
 import tracemalloc
+from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from bonaface.errors import InputError
+from bonaface.recipes.cues import Contrast, Edges, Expert, OneClass
 from bonaface.recipes.files import read_recipe
 from bonaface.recipes.presets import PRESETS, REGIONS
 from bonaface.recipes.recipe import Recipe
+from bonaface.visible.records import parse_recipe
 
 OWN = """
 [[views]]
@@ -30,7 +34,7 @@ def test_regions_and_paths_are_spelled_out(text, tmp_path):
 
 def test_a_recipe_can_change_one_setting_of_a_preset(tmp_path):
     recipe = read(tmp_path, 'preset = "paper"\n[model]\nn_nonzero = 10')
-    assert (recipe.name, recipe.model.n_nonzero, recipe.views) == ("mine", 10, PRESETS["paper"].views)
+    assert (recipe.name, recipe.cues[0].n_nonzero, recipe.views) == ("mine", 10, PRESETS["paper"].views)
 
 
 @pytest.mark.parametrize(
@@ -51,7 +55,8 @@ def test_a_mistake_is_named(text, message, tmp_path):
 
 
 @given(
-    st.sampled_from([*Recipe.model_fields, "preset"]), st.sampled_from(["0", "-1.5", '"x"', "[{}]", "{a=1}"])
+    st.sampled_from([*Recipe.model_fields, "preset", "model", "experts", "max_enclosure"]),
+    st.sampled_from(["0", "-1.5", '"x"', "[{}]", "{a=1}"]),
 )
 def test_any_value_gives_a_recipe_or_one_line(tmp_path_factory, key, value):
     try:
@@ -63,6 +68,7 @@ def test_any_value_gives_a_recipe_or_one_line(tmp_path_factory, key, value):
 @pytest.mark.parametrize("name", PRESETS)
 def test_presets_survive_being_stored(name):
     assert Recipe.model_validate_json(PRESETS[name].model_dump_json()) == PRESETS[name]
+    assert parse_recipe(PRESETS[name].model_dump_json()) == PRESETS[name]
 
 
 @pytest.mark.parametrize(
@@ -84,3 +90,46 @@ def test_deep_nesting_is_refused_in_little_memory(text, tmp_path):
         assert tracemalloc.get_traced_memory()[1] < 5e6
     finally:
         tracemalloc.stop()
+
+
+def test_every_recipe_in_the_docs_loads(tmp_path):
+    pages = (Path(__file__).parents[2] / "docs").glob("*.md")
+    blocks = [
+        block for page in pages for block in re.findall(r"```toml\n(.*?)```", page.read_text("utf-8"), re.S)
+    ]
+    assert len([read(tmp_path, block) for block in blocks]) >= 2
+
+
+def test_experts_are_added_to_a_presets_cues(tmp_path):
+    expert = 'name = "mine"\nbox_scale = 2.7\nclose_ups = true\nweight = 0.2\n'
+    expert += 'encoder = { file = "a.onnx", size = 80 }'
+    recipe = read(tmp_path, f'preset = "default"\n[[experts]]\n{expert}')
+    assert recipe.cues == (
+        Expert(name="mine", features=("mine",), weight=0.2, close_ups=True),
+        *PRESETS["default"].cues,
+    )
+    assert (recipe.classifiers[-1].box_scale, recipe.classifiers[-1].encoder.file) == (
+        2.7,
+        str(tmp_path / "a.onnx"),
+    )
+
+
+@pytest.mark.parametrize("start", ["", 'preset = "default"', 'preset = "paper"'])
+def test_the_model_table_sets_the_cue_that_reads_the_views(tmp_path, start):
+    settings = "threshold = 0.7, slack = 0.02, simulations = 9, theta = 3, ridge = 0.1, norm = 2"
+    recipe = read(tmp_path, f'{start}\nmodel = {{ kind = "contrast", {settings} }}\n{OWN}')
+    (cue,) = recipe.cues_of(Contrast)
+    assert (recipe.threshold, recipe.slack, recipe.is_research) == (0.7, 0.02, False)
+    assert (cue.features, cue.simulations, cue.theta, cue.ridge, cue.norm) == (("face",), 9, 3, 0.1, 2)
+
+    recipe = read(
+        tmp_path, f'{start}\nmodel = {{ kind = "one-class", fusion = "raw", contamination = 0.1 }}\n{OWN}'
+    )
+    (cue,) = recipe.cues_of(OneClass)
+    assert (cue.features, cue.fusion, recipe.threshold, recipe.classifiers) == (("face",), "raw", 0.1, ())
+
+
+@pytest.mark.parametrize(("value", "limits"), [(0.5, [0.5]), (1, [])])
+def test_max_enclosure_sets_or_turns_off_the_edges(tmp_path, value, limits):
+    recipe = read(tmp_path, f'preset = "default"\nmax_enclosure = {value}')
+    assert [cue.limit for cue in recipe.cues_of(Edges)] == limits

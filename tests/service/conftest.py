@@ -1,5 +1,6 @@
 import shutil
 from contextlib import ExitStack
+from functools import cache
 
 import pytest
 
@@ -8,21 +9,25 @@ from bonaface.service.app import create_app
 from bonaface.service.settings import Settings
 from bonaface.visible.demo import genuine_frame
 from tests.service.serving import KEY, serving
-from tests.store.stores import QUICK
 
 
 @pytest.fixture(scope="session")
-def original_store(tmp_path_factory):
-    path = tmp_path_factory.mktemp("original") / "people.db"
-    with Verifier(path, recipe=QUICK) as verifier:
-        verifier.enroll("alice", [genuine_frame(seed) for seed in range(3)])
-    return path
+def original_stores(tmp_path_factory):
+    @cache
+    def make(pair):
+        path = tmp_path_factory.mktemp("original") / "people.db"
+        with Verifier(path) as verifier:
+            verifier.enroll("alice", [genuine_frame(seed) for seed in range(3)])
+            assert verifier.recipe.needs_pair == pair
+        return path
+
+    return make
 
 
 @pytest.fixture
-def store(original_store, tmp_path):
+def store(original_stores, pair, tmp_path):
     """A store in which alice is enrolled."""
-    return shutil.copy(original_store, tmp_path / "people.db")
+    return shutil.copy(original_stores(pair), tmp_path / "people.db")
 
 
 @pytest.fixture
@@ -30,7 +35,7 @@ def serve(store):
     """Starts a service with some settings, and returns its client."""
     with ExitStack() as stack:
 
-        def serve(store=store, extra=(), recipe=QUICK, **settings):
+        def serve(store=store, extra=(), recipe=None, **settings):
             verifier = stack.enter_context(Verifier(store, recipe=recipe))
             return stack.enter_context(serving(create_app(verifier, Settings(KEY, **settings), extra)))
 

@@ -3,9 +3,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from bonaface import Verifier
+from benchmarks.service import jpeg
+from bonaface import Reason, Result, Verdict, Verifier
 from bonaface.attempts import Rules
 from bonaface.service import app
+from bonaface.visible.demo import genuine_frame
+from tests.captures import on_a_tablet
 from tests.service.serving import ATTACK, KEY, LIVE, NOBODY, VERIFY, bearer, media, wait_until
 from tests.store.stores import contents, new_location
 
@@ -51,6 +54,27 @@ def test_the_browser_cannot_tell_an_attack_from_a_pass(client):
     assert (passed.status_code, passed.content) == (failed.status_code, failed.content)
     assert passed.json() == {"status": "submitted", "reasons": [], "advice": None}
     assert [outcome(client, ticket).json()["live"] for ticket in tickets] == [True, False]
+
+
+def test_the_browser_cannot_tell_a_framed_screen_from_an_attack(client):
+    tickets = [create(client), create(client)]
+    framed = submit(client, tickets[0], jpeg(on_a_tablet(genuine_frame(50))))
+    failed = submit(client, tickets[1], ATTACK)
+    reasons = [outcome(client, ticket).json()["result"]["reasons"] for ticket in tickets]
+    assert reasons == [["framed"], ["low_score"]]
+    assert (framed.status_code, framed.content) == (failed.status_code, failed.content)
+    assert client.get("/v1/locks/alice").json()["failures"] == 2
+
+
+def test_the_browser_cannot_tell_that_a_capture_came_near_to_passing(client, monkeypatch):
+    near = Result(media="", verdict=Verdict.RETRY, score=0.6, threshold=0.65, reasons=(Reason.UNFAMILIAR,))
+    monkeypatch.setattr(Verifier, "verify", lambda *arguments: near)
+    assert submit(client, create(client), LIVE).json() == {
+        "status": "submitted",
+        "reasons": [],
+        "advice": None,
+    }
+    assert client.get("/v1/locks/alice").json()["failures"] == 1
 
 
 def test_a_retry_tells_the_person_what_to_change(client):

@@ -10,9 +10,11 @@ from click.testing import CliRunner
 from benchmarks.service import Server, kill_during_enrolments, multipart
 from bonaface import Verifier
 from bonaface.cli.main import main
+from bonaface.recipes.tables import from_table
 from bonaface.service import settings
 from bonaface.service.server import Listener
 from bonaface.visible.demo import genuine_frame
+from tests.captures import genuine_clip
 from tests.service.serving import KEY, LIVE, VERIFY, free_socket
 
 
@@ -75,3 +77,22 @@ def test_a_short_key_is_for_loopback_alone():
     listener.require_strong(KEY)
     with pytest.raises(ValueError, match="at least 16"):
         listener.require_strong("short")
+
+
+def test_the_one_class_model_is_served_only_for_research(tmp_path, monkeypatch):
+    served, recipe = [], from_table({"preset": "default", "model": {"kind": "one-class"}})
+    monkeypatch.setattr(Listener, "run", lambda listener, app: served.append(app))
+    with Verifier(tmp_path / "paper.db", recipe=recipe) as verifier:
+        verifier.enroll("alice", genuine_clip(4))
+
+    def serve(store, *options):
+        arguments = ["serve", "--port", "0", "--store", str(tmp_path / store), *options]
+        return CliRunner().invoke(main, arguments, env={"BONAFACE_API_KEY": KEY})
+
+    for refused in (
+        serve("paper.db"),
+        serve("paper.db", "--preset", "default"),
+        serve("new.db", "--preset", "paper"),
+    ):
+        assert (refused.exit_code, "--research" in refused.stderr, served) == (2, True, [])
+    assert (serve("paper.db", "--research").exit_code, len(served)) == (0, 1)

@@ -1,12 +1,14 @@
 import re
 
-import cv2
 import pytest
 from playwright.sync_api import expect
 
+from bonaface import Reason, Result, Verdict, Verifier
 from bonaface.media.presentations import open_presentation
 from bonaface.service.example import login
 from bonaface.visible.demo import attack_frame, empty_frame, genuine_frame
+from tests.captures import close_up
+from tests.models import with_pair
 from tests.service.browsing import PHONE, launch
 from tests.service.serving import ATTACK, KEY, LIVE, NOBODY, free_socket, serving, url_of
 
@@ -69,8 +71,9 @@ def test_a_newcomer_enrols_by_keyboard_and_sees_a_replay_refused(browser, serve,
     expect(page.locator("#message")).to_have_text("This does not look like a live face.")
 
 
+@with_pair
 def test_real_clips_pass_and_a_real_print_does_not(browser, serve, data, tmp_path):
-    client = serve(tmp_path / "new.db", recipe=None)
+    client = serve(tmp_path / "new.db")
     for clip, button, name, title in [
         ("nuaa/0001/bonafide-01-1", "Enrol", "0001", "Enrolled"),
         ("nuaa/0001/bonafide-01-7", "Verify", "0001", "Live"),
@@ -85,7 +88,7 @@ def test_real_clips_pass_and_a_real_print_does_not(browser, serve, data, tmp_pat
     [
         (empty_frame(), "Face the camera."),
         (genuine_frame(0, gain=0.04), "Add more light."),
-        (cv2.resize(genuine_frame(0)[105:300, 190:450], (640, 480)), "Move back"),
+        (close_up(genuine_frame(0)), "Move back"),
     ],
     ids=["nobody", "dark", "close"],
 )
@@ -141,3 +144,37 @@ def test_the_example_login_works_from_another_origin(browser, serve, monkeypatch
             page.keyboard.press("Enter")
             expect(page.get_by_role("status")).to_contain_text(answer)
             assert page.request.post(f"{site.base_url}/finish").status == 403
+
+
+def choose_file(page, content):
+    page.get_by_label("Files").check()
+    page.set_input_files("#files", {"name": "capture.jpg", "mimeType": "image/jpeg", "buffer": content})
+
+
+@pytest.mark.parametrize(
+    ("insist", "title", "names"),
+    [(False, "Not enrolled", ["alice"]), (True, "Enrolled, but flagged", ["alice", "bob"])],
+)
+def test_a_screen_is_enrolled_only_if_the_operator_insists(browser, client, insist, title, names):
+    page, questions = browser.open(link(client)), []
+
+    def answer(dialog):
+        questions.append(dialog.message)
+        return dialog.accept() if insist else dialog.dismiss()
+
+    page.on("dialog", answer)
+    choose_file(page, ATTACK)
+    assert press(page, "Enrol", "bob") == title
+    assert ["looks like a print or a screen" in question for question in questions] == [True]
+    expect(page.locator("bdi")).to_have_text(names)
+
+
+def test_an_unfamiliar_capture_shows_its_score_and_advice_and_no_face(browser, client, monkeypatch):
+    near = Result(media="", verdict=Verdict.RETRY, score=0.6, threshold=0.65, reasons=(Reason.UNFAMILIAR,))
+    monkeypatch.setattr(Verifier, "verify", lambda *arguments: near)
+    page = browser.open(link(client))
+    choose_file(page, LIVE)
+    assert press(page, "Verify", "alice") == "Try again"
+    expect(page.locator("#message")).to_have_text(Reason.UNFAMILIAR.advice)
+    expect(page.locator("#score")).to_have_text("0.60")
+    expect(page.locator("#face")).to_be_hidden()

@@ -12,9 +12,11 @@ from PIL import Image
 from benchmarks.service import jpeg
 from bonaface import Verifier
 from bonaface.visible.demo import genuine_frame
+from tests.models import with_and_without_pair, with_pair
 from tests.service.serving import ATTACK, LIVE, NOBODY, VERIFY, media, write_video
 
 
+@with_and_without_pair
 @pytest.mark.parametrize(
     ("content", "verdict"), [(LIVE, "live"), (ATTACK, "attack"), (NOBODY, "retry")], ids=len
 )
@@ -80,11 +82,13 @@ def test_an_unusable_name_is_refused(client, name):
 
 
 def test_teaching_lowers_an_attacks_score_until_it_is_undone(client):
+    missed = jpeg(np.fliplr(genuine_frame(50))[:, 150:490].copy())  # It stands for an attack that passes.
+
     def score():
-        return client.post(VERIFY, files=media(ATTACK)).json()["score"]
+        return client.post(VERIFY, files=media(missed)).json()["score"]
 
     before = score()
-    assert client.post("/v1/lessons/phone", files=media(ATTACK)).json() == {
+    assert client.post("/v1/lessons/phone", files=media(missed)).json() == {
         "attack_type": "phone",
         "added": 1,
     }
@@ -139,3 +143,27 @@ def test_a_decision_is_one_log_line_and_one_count(client, caplog):
     assert 'bonaface_decisions_total{kind="verify",verdict="attack"} 1.0' in metrics
     assert 'bonaface_requests_total{route="verify",status="200"} 1.0' in metrics
     assert "alice" not in metrics
+
+
+@with_pair
+def test_with_the_pair_an_empty_store_judges_anyone(serve, tmp_path):
+    client = serve(tmp_path / "new.db")
+    replies = [client.post("/v1/check", files=media(content)).json() for content in (LIVE, ATTACK)]
+    assert [reply["verdict"] for reply in replies] == ["live", "attack"]
+    assert replies[1]["cues"]["classifiers"] < 0 < replies[0]["cues"]["classifiers"]
+
+
+@with_and_without_pair
+def test_a_screen_is_enrolled_only_by_force_and_can_be_removed_alone(client):
+    path = "/v1/subjects/alice"
+    refused = client.post(f"{path}/enrollments", files=media(ATTACK))
+    assert (refused.status_code, refused.json()["reasons"]) == (422, ["low_score"])
+    forced = client.post(f"{path}/enrollments?force=true", files=media(ATTACK)).json()
+    assert [enrolment["flagged"] for enrolment in forced["enrolments"]] == [False, True]
+    assert client.delete(path, params={"enrollment": forced["enrolments"][1]["id"]}).status_code == 204
+    assert client.get(path).json()["enrolments"] == forced["enrolments"][:1]
+
+
+def test_an_empty_enrolment_id_does_not_remove_the_person(client):
+    assert client.delete("/v1/subjects/alice", params={"enrollment": ""}).status_code == 422
+    assert client.get("/v1/subjects/alice").status_code == 200

@@ -1,13 +1,13 @@
 import cv2
 import numpy as np
 import pytest
-from skimage.data import astronaut
 
 from benchmarks.spectral_simulation import EMSPAD_BANDS, Portrait
 from bonaface.errors import InputError, MediaError
 from bonaface.results import Reason, Verdict
 from bonaface.spectral import CaptureReader
 from bonaface.spectral.alignment import find_faces
+from bonaface.visible.demo import portrait
 from tests.spectral.synthetic import CAMERA, CROPPED, person
 
 WHOLE = CaptureReader(wavelengths=EMSPAD_BANDS)
@@ -22,7 +22,7 @@ def test_the_signature_is_the_mean_of_each_band_at_full_depth(rng):
 
 @pytest.mark.parametrize("degrees", [-20, -8, 10, 18])
 def test_rotation_and_translation_are_corrected(degrees):
-    grey = (cv2.cvtColor(astronaut(), cv2.COLOR_RGB2GRAY)[:256, 64:384] / 255) ** 2
+    grey = (cv2.cvtColor(portrait(), cv2.COLOR_RGB2GRAY)[:256, 64:384] / 255) ** 2
     move = cv2.getRotationMatrix2D((160, 120), degrees, 1) + np.array([[0, 0, 15], [0, 0, 9]])
     (upright,) = find_faces(grey[None])
     (turned,) = find_faces(cv2.warpAffine(grey, move, (320, 256))[None])

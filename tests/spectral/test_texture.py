@@ -1,3 +1,5 @@
+import sys
+
 import numpy as np
 import pytest
 from scipy.io import savemat
@@ -44,3 +46,8 @@ def test_the_largest_detail_keeps_texture_that_only_one_band_has(rng):
     bands = np.zeros((7, 120, 120))
     bands[3] = rng.normal(size=(120, 120))
     assert fuse_bands(bands, largest_detail=True).std() == pytest.approx(1, abs=0.1)
+
+
+def test_filters_are_learned_without_scikit_images_photographs(monkeypatch):
+    monkeypatch.setitem(sys.modules, "skimage", None)
+    assert bsif.learn_filters.__wrapped__(3, 4).shape == (4, 3, 3)

@@ -2,20 +2,21 @@
 
 import os
 import secrets
-from contextlib import contextmanager
+import sqlite3
+from contextlib import closing, contextmanager
+from dataclasses import replace
 
 import numpy as np
 import pytest
 import sqlalchemy as sa
 
 from bonaface import Verifier
-from bonaface.recipes.presets import PRESETS
 from bonaface.store import queries, tables
-from bonaface.visible import roster
+from bonaface.visible import enrolment, records
+from bonaface.visible.cues.cue import Enrolments
 from bonaface.visible.demo import attack_frame, genuine_frame
-
-DEFAULT = PRESETS["default"]
-QUICK = DEFAULT.model_copy(update={"model": DEFAULT.model.model_copy(update={"simulations": 6})})
+from bonaface.visible.scorer import Scorer
+from tests.captures import QUICK
 
 
 @contextmanager
@@ -51,16 +52,20 @@ class Cast:
             verifier.enroll("alice", genuine_frame(0))
             verifier.enroll("bob", np.fliplr(genuine_frame(1, gain=0.8)))
             verifier.teach(attack_frame(2), attack_type="print")
-            self.recipe = verifier.recipe
             with verifier.store.reading() as db:
-                self.captures = {name: queries.read_captures(db, name) for name in ("alice", "bob")}
+                self.recipe = records.parse_recipe(queries.read_site(db).recipe)
+                self.captures = {name: queries.read_enrolments(db, name) for name in ("alice", "bob")}
                 self.lessons = queries.read_lessons(db, "print")
 
     def enrol(self, store, name, like="alice"):
-        return roster.enrol(store, self.recipe, name, self.captures[like])
+        seen = [records.enrolled(record, like) for record in self.captures[like]]
+        site = Scorer(self.recipe.without_pair(), Enrolments())
+        return enrolment.enrol(
+            store, self.recipe, site, name, [(one, one.with_simulations) for one in seen], among=1
+        )
 
     def teach(self, store, attack_type="print"):
-        return roster.teach(store, self.recipe, attack_type, self.lessons)
+        return enrolment.teach(store, attack_type, [records.taught(one, "print") for one in self.lessons])
 
 
 def contents(store):
@@ -70,3 +75,22 @@ def contents(store):
             table.name: db.execute(table.select().order_by(*table.primary_key)).all()
             for table in tables.metadata.sorted_tables
         }
+
+
+def damage(store, name):
+    """Flip one bit of each of a person's enrolments."""
+    with store.writing() as db:
+        for record in queries.read_enrolments(db, name):
+            samples = bytearray(record.samples)
+            samples[len(samples) // 2] ^= 1
+            queries.add_enrolments(db, name, [replace(record, samples=bytes(samples))])
+
+
+def can_commit(path):
+    """Whether a login could write to an SQLite store at this moment, without waiting."""
+    with closing(sqlite3.connect(path, timeout=0)) as connection:
+        try:
+            connection.execute("BEGIN EXCLUSIVE")
+        except sqlite3.OperationalError:
+            return False
+    return True

@@ -15,6 +15,7 @@ from bonaface.errors import StoreError
 from bonaface.store import queries, tables
 from bonaface.store.database import Database
 from bonaface.visible.demo import genuine_frame
+from tests.store import stores
 from tests.store.stores import contents, new_database
 
 sqlite_only = pytest.mark.parametrize("location", ["sqlite"], indirect=True)
@@ -61,13 +62,37 @@ def test_a_corrupt_file_is_refused_and_left_alone(peopled, cast, location, damag
     assert Path(location).read_bytes() == damaged
 
 
-def test_a_damaged_record_gives_no_verdict(peopled):
-    with peopled.store.writing() as db:
-        model = bytearray(queries.read_model(db, "alice"))
-        model[len(model) // 2] ^= 1
-        db.execute(tables.subjects.update().values(model=bytes(model)))
-    with pytest.raises(StoreError, match="damaged record"):
+def test_a_damaged_record_gives_no_verdict_and_is_named_with_its_owner(peopled):
+    (enrolment,) = peopled.subject("alice").enrolments
+    stores.damage(peopled.store, "alice")
+    with pytest.raises(StoreError, match=f"{enrolment.id} of 'alice' is damaged"):
         peopled.verify("alice", genuine_frame(0))
+
+
+def test_a_damaged_record_blocks_nobody_else_and_can_be_removed(peopled):
+    stores.damage(peopled.store, "alice")
+    assert peopled.verify("bob", genuine_frame(0))
+    assert peopled.enroll("carol", genuine_frame(5)).added == 1
+    peopled.remove("bob")
+    peopled.remove("alice")
+    assert [subject.name for subject in peopled.subjects()] == ["carol"]
+
+
+def test_enrolling_the_same_capture_mends_a_damaged_record(peopled):
+    stores.damage(peopled.store, "alice")
+    assert len(peopled.enroll("alice", genuine_frame(0)).subject.enrolments) == 1
+    assert peopled.verify("alice", genuine_frame(0))
+
+
+def test_a_damaged_lesson_is_named_and_can_be_undone(peopled, cast):
+    cast.teach(peopled.store)
+    with peopled.store.writing() as db:
+        db.execute(tables.lessons.update().values(samples=b"junk"))
+    with pytest.raises(StoreError, match="type 'print' is damaged"):
+        peopled.verify("alice", genuine_frame(0))
+    peopled.remove("bob")
+    assert peopled.unteach("print") == 1
+    assert peopled.verify("alice", genuine_frame(0))
 
 
 def test_a_newer_store_is_refused(peopled, location):

@@ -18,7 +18,7 @@ pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs fork and kill 
 NAMES = [f"person {number}" for number in range(8)]
 FULL_DISK = """
 CREATE FUNCTION full_disk() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE disk_full; END $$;
-CREATE TRIGGER full_disk BEFORE INSERT ON cohort EXECUTE FUNCTION full_disk()
+CREATE TRIGGER full_disk BEFORE INSERT ON enrolments EXECUTE FUNCTION full_disk()
 """
 
 
@@ -27,7 +27,7 @@ def processes():
     """They are forked from one that has done the slow imports."""
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(
-        ["bonaface.visible.verifier", "bonaface.visible.roster", "alembic.command", "psycopg", "pytest"]
+        ["bonaface.visible.verifier", "bonaface.visible.enrolment", "alembic.command", "psycopg", "pytest"]
     )
     return context
 
@@ -68,7 +68,7 @@ def test_a_kill_after_any_write_changes_nothing(peopled, cast, location, process
         if code != -signal.SIGKILL:
             break
         assert contents(peopled.store) == before
-    assert (code, writes > 3) == (0, True)
+    assert (code, writes > 2) == (0, True)  # Each change has two writes or more.
     assert contents(peopled.store) != before
     assert peopled.verify("bob", genuine_frame(0)).score is not None
 

@@ -1,14 +1,15 @@
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from bonaface import Verifier
 from bonaface.attempts import Attempts
 from bonaface.errors import InputError, UnknownSubjectError
 from bonaface.store import queries
-from bonaface.visible.demo import attack_frame
-from bonaface.visible.samples import Samples
+from bonaface.visible.demo import genuine_frame
+from bonaface.visible.observation import Observation
 from tests.store.stores import contents
 
 NAMES = [
@@ -26,7 +27,7 @@ NAMES = [
 def test_names_stay_as_they_were_typed(verifier, cast):
     with verifier.store.writing() as db:
         for name in NAMES:
-            queries.add_enrolments(db, name, cast.captures["alice"], b"model")
+            queries.add_enrolments(db, name, cast.captures["alice"])
     assert [subject.name for subject in verifier.subjects()] == sorted(NAMES)
     assert verifier.subject(" Zoe\N{COMBINING DIAERESIS} ").name == "Zoë"
     with pytest.raises(UnknownSubjectError):
@@ -58,7 +59,8 @@ def test_removing_the_last_person_leaves_no_rows(verifier, cast):
 
 @pytest.mark.parametrize("location", ["sqlite"], indirect=True)
 def test_a_removed_person_leaves_no_bytes(peopled, cast, location):
-    rows = Samples.from_bytes(cast.captures["alice"][0].samples).rows
+    seen = Observation.from_bytes(cast.captures["alice"][0].samples)
+    rows = [row for part in (seen.features, seen.simulated) for row in np.hstack([*part.values()])]
     traces = [b"alice", *(row[start : start + 16].tobytes() for row in rows for start in (0, 500))]
 
     def on_disk():
@@ -71,13 +73,13 @@ def test_a_removed_person_leaves_no_bytes(peopled, cast, location):
 
 
 def test_another_verifier_sees_each_change_at_once(verifier, cast, location):
-    probe = attack_frame(50)
+    probe = np.fliplr(genuine_frame(50))[:, 150:490]
     cast.enrol(verifier.store, "alice")
     with Verifier(location) as other:
         scores = [other.verify("alice", probe).score]
         cast.enrol(verifier.store, "alice", like="bob")
         scores.append(other.verify("alice", probe).score)
-        cast.teach(verifier.store)
+        verifier.teach(probe, attack_type="print")
         scores.append(other.verify("alice", probe).score)
         assert len(set(scores)) == 3
         assert scores[-1] == verifier.verify("alice", probe).score

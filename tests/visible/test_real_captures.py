@@ -1,17 +1,32 @@
 """The default settings on real people and real attacks. benchmarks/accuracy.py has the whole protocol."""
 
+from functools import cache
+
 import cv2
 import pytest
 
 from bonaface import Verifier
+from bonaface.faces.detectors import load_detector
 from bonaface.media.presentations import read_still
+from tests.models import with_and_without_pair
+
+pytestmark = with_and_without_pair
 
 
 @pytest.fixture(scope="module")
-def enrolled(data, tmp_path_factory):
-    with Verifier(tmp_path_factory.mktemp("real") / "people.db") as verifier:
-        verifier.enroll("0005", data / "nuaa/0005/bonafide-01-1")
-        yield verifier
+def stores(data, tmp_path_factory):
+    @cache
+    def make(pair):
+        with Verifier(tmp_path_factory.mktemp("real") / "people.db") as verifier:
+            verifier.enroll("0005", data / "nuaa/0005/bonafide-01-1")
+        return verifier
+
+    return make
+
+
+@pytest.fixture
+def enrolled(stores, pair):
+    return stores(pair)
 
 
 def test_one_clip_is_enough_for_another_day(enrolled, data):
@@ -23,10 +38,14 @@ def test_prints_are_refused(enrolled, data):
     assert [bool(enrolled.verify("0005", clip)) for clip in data.glob("nuaa/0005/attack-*")] == [False] * 10
 
 
-def test_a_print_whose_edges_are_out_of_frame_is_not_live(enrolled, data):
-    for path in data.glob("nuaa/0005/attack-03-*/*"):
-        if (face := enrolled.verify("0005", path).image) is not None:
-            assert not enrolled.verify("0005", face[len(face) // 12 : -len(face) // 12])
+def test_a_print_whose_edges_are_out_of_frame_is_not_live(enrolled, data, pair):
+    detect = load_detector(enrolled.recipe.detector)
+    frames = [read_still(min(clip.iterdir())).pixels for clip in data.glob("nuaa/0005/attack-*")]
+    results = [enrolled.verify("0005", detect(frame)[0].cut(0.2, frame)) for frame in frames]
+    assert [bool(result) for result in results] == [False] * 10
+    # With the pair it must be the cues that refuse them. Without it, nothing can judge a close-up.
+    judged = sum(result.score is not None for result in results)
+    assert judged >= 8 if pair else judged == 0
 
 
 def test_a_phone_photo_is_told_from_a_tablet(data, tmp_path):

@@ -8,16 +8,15 @@ import pytest
 
 from bonaface import all_of
 from bonaface.visible.demo import attack_frame, empty_frame, genuine_frame
-from tests.captures import attack_clip, beside, genuine_clip
+from tests.captures import attack_clip, beside, close_up, genuine_clip, on_a_tablet
+from tests.models import with_and_without_pair
+
+pytestmark = with_and_without_pair
 
 FRAME = genuine_frame(50)
 BLACK = np.zeros_like(FRAME)
-CLOSE_UP = cv2.resize(FRAME[95:285, 228:418], None, fx=3, fy=3)
-
-
-def on_a_tablet(frame):
-    shown = cv2.copyMakeBorder(cv2.resize(frame, (384, 288)), *[16] * 4, cv2.BORDER_CONSTANT)
-    return cv2.copyMakeBorder(shown, 80, 80, 112, 112, cv2.BORDER_CONSTANT, value=(150, 140, 130))
+CLOSE_UP = close_up(FRAME)
+SCREEN = attack_frame(1, screen=True)
 
 
 def test_a_live_result_carries_the_face_that_was_judged(alice):
@@ -37,7 +36,7 @@ def test_an_attack_is_a_false_result_with_a_lower_score(alice, screen):
 
 
 def test_a_screen_that_replays_the_whole_scene_is_not_live(alice):
-    assert alice.verify("alice", on_a_tablet(FRAME)).reasons in [("framed",), ("low_score",)]
+    assert alice.verify("alice", on_a_tablet(FRAME)).reasons == ("framed",)
 
 
 @pytest.mark.parametrize(
@@ -50,13 +49,37 @@ def test_a_screen_that_replays_the_whole_scene_is_not_live(alice):
         (BLACK, "too_dark"),
         (cv2.add(FRAME, (125, 125, 125)), "glare"),
         (cv2.GaussianBlur(FRAME, (0, 0), 7), "blur"),
-        (CLOSE_UP, "too_little_context"),
+        (FRAME[150:, 285:], "too_little_context"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_what_cannot_be_judged_is_a_retry_with_its_reason(alice, frame, reason):
     result = alice.verify("alice", frame)
     assert (result.verdict, result.reasons, result.score, result.image) == ("retry", (reason,), None, None)
+
+
+def test_a_close_up_is_judged_only_with_the_pair(alice, pair):
+    result = alice.verify("alice", CLOSE_UP)
+    assert (result.score is not None, "too_little_context" in result.reasons) == (pair, not pair)
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        np.pad(FRAME, [(80, 80), (0, 0), (0, 0)]),
+        np.pad(FRAME[:, 170:470], [(0, 0), (170, 170), (0, 0)]),
+        np.rot90(FRAME),
+        np.rot90(FRAME, 2),
+    ],
+    ids=["letterbox", "pillarbox", "sideways", "upside down"],
+)
+def test_bars_and_turns_do_not_refuse_a_live_face(alice, frame):
+    assert alice.verify("alice", frame)
+
+
+@pytest.mark.parametrize("turns", [1, 2, 3])
+def test_turning_an_attack_does_not_help_it(alice, turns):
+    assert alice.verify("alice", np.rot90(SCREEN, turns)).verdict == "attack"
 
 
 def test_a_small_bystander_is_ignored(alice):
@@ -69,7 +92,7 @@ def test_a_dark_face_in_a_lit_room_is_not_darkness(alice):
         cv2.ellipse(np.zeros((480, 640)), (322, 195), (75, 100), 0, 0, 360, 1, -1), (0, 0), 3
     )
     result = alice.verify("alice", (FRAME * (1 - 0.89 * face)[..., None]).astype(np.uint8))
-    assert result.score is not None
+    assert (result.verdict, result.reasons) == ("live", ())
 
 
 @pytest.mark.parametrize(
@@ -88,26 +111,41 @@ def test_the_score_holds_when_the_face_moves(alice):
 def test_a_clip_with_a_stretch_of_attack_is_not_live(alice, start):
     clip = [FRAME] * 60
     assert alice.verify("alice", clip).frames_used == 6
-    clip[start : start + 12] = [attack_frame(1)] * 12
+    clip[start : start + 12] = [SCREEN] * 12
     result = alice.verify("alice", clip)
     assert (result.verdict, result.reasons) == ("attack", ("inconsistent",))
 
 
-@pytest.mark.parametrize("hidden", [CLOSE_UP, beside(FRAME, 0.9)], ids=["close-up", "two faces"])
-def test_a_clip_that_hides_a_face_for_a_stretch_is_not_live(alice, hidden):
-    assert alice.verify("alice", [FRAME] * 20 + [hidden] * 10).verdict == "retry"
+@pytest.mark.parametrize(("start", "stop"), [(22, 68), (0, 34), (67, 100)])
+@pytest.mark.parametrize(
+    ("hidden", "reason"),
+    [
+        (FRAME[150:, 285:], "too_little_context"),
+        (beside(FRAME, 0.9), "several_faces"),
+        (cv2.GaussianBlur(SCREEN, (0, 0), 7), "blur"),
+    ],
+    ids=["cut", "two faces", "blurred"],
+)
+def test_a_clip_that_hides_a_face_for_a_stretch_is_not_live(alice, hidden, reason, start, stop):
+    clip = [hidden if start <= number < stop else FRAME for number in range(100)]
+    assert alice.verify("alice", clip).reasons == (reason,)
+
+
+def test_a_close_up_in_the_middle_of_a_clip_is_judged_or_stops_it(alice, pair):
+    result = alice.verify("alice", [FRAME] * 22 + [CLOSE_UP] * 46 + [FRAME] * 32)
+    assert (result.frames_used, "too_little_context" in result.reasons) == ((6, False) if pair else (4, True))
 
 
 def test_one_good_frame_does_not_carry_an_empty_clip(alice):
     assert alice.verify("alice", [FRAME] + [empty_frame()] * 11).reasons == ("no_face",)
 
 
-@pytest.mark.parametrize("pair", [[BLACK, FRAME], [FRAME, BLACK]])
-@pytest.mark.parametrize("pairs", [3, 15])
-def test_a_pulsed_cameras_black_frames_are_passed_over_and_counted(alice, pair, pairs):
-    result = alice.verify("alice", pair * pairs)
+@pytest.mark.parametrize("pulse", [[BLACK, FRAME], [FRAME, BLACK]])
+@pytest.mark.parametrize("pulses", [3, 15])
+def test_a_pulsed_cameras_black_frames_are_passed_over_and_counted(alice, pulse, pulses):
+    result = alice.verify("alice", pulse * pulses)
     assert result and result.frames_skipped > 0
-    assert (pair * pairs)[result.frame] is FRAME
+    assert (pulse * pulses)[result.frame] is FRAME
 
 
 @pytest.mark.parametrize("clip", [genuine_clip(8, 30), attack_clip(8), genuine_clip(5, 30) + attack_clip(3)])
@@ -121,11 +159,26 @@ def test_a_stream_decides_as_a_clip_does_and_only_once(alice, clip):
         expected.score,
         expected.frame + 1,
     )
-    assert stream.push(FRAME) is stream.finish() is result
+    assert stream.finish() is result
+    assert stream.finish().reasons == ("no_face",)
+
+
+@pytest.mark.parametrize("after", [SCREEN, BLACK, FRAME], ids=["attack", "black", "live"])
+def test_a_stream_that_has_passed_does_not_pass_the_next_frame(alice, after):
+    stream = alice.stream("alice", frames=3)
+    assert [bool(stream.push(FRAME)) for _ in range(3)] == [False, False, True]
+    assert stream.push(after) is None
+    assert not stream.finish()
+
+
+def test_a_stream_judges_each_presentation_on_its_own_frames(alice):
+    stream = alice.stream("alice", frames=3)
+    results = [stream.push(frame) for frame in [FRAME] * 3 + [SCREEN] * 3 + [BLACK] * 4 + [FRAME] * 3]
+    assert [result.verdict for result in results if result is not None] == ["live", "attack", "live"]
 
 
 def test_a_stream_keeps_frames_from_a_reused_buffer(alice):
-    stream, buffer = alice.stream("alice"), attack_frame(1)
+    stream, buffer = alice.stream("alice"), SCREEN.copy()
     stream.push(buffer)
     buffer[:] = FRAME
     stream.push(buffer)
@@ -137,7 +190,7 @@ def test_a_stream_that_saw_nothing_is_a_retry(alice):
 
 
 def test_combined_checks_fail_closed(alice):
-    live, attack, retry = (alice.verify("alice", frame) for frame in (FRAME, attack_frame(1), BLACK))
+    live, attack, retry = (alice.verify("alice", frame) for frame in (FRAME, SCREEN, BLACK))
     assert all_of(live, live)
     assert (all_of(live, retry).verdict, all_of(retry, attack, live).verdict) == ("retry", "attack")
 

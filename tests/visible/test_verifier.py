@@ -1,26 +1,30 @@
 """Enrolment, teaching and calibration, on simulated captures."""
 
+import threading
+
 import numpy as np
-import onnx
 import pytest
-from onnx import TensorProto, helper
 
 from bonaface import Verifier
 from bonaface.errors import (
     EnrolmentError,
     InputError,
     MediaError,
-    ModelError,
     StoreError,
     UnknownSubjectError,
 )
-from bonaface.recipes.recipe import OneClass
-from bonaface.store import queries
-from bonaface.visible import cohort
+from bonaface.recipes.tables import from_table
+from bonaface.visible import cohort, observer
+from bonaface.visible.cues import contrast
 from bonaface.visible.demo import attack_frame, empty_frame, genuine_frame
-from tests.captures import QUICK, attack_clip, encode, genuine_clip
+from tests.captures import QUICK, attack_clip, encode, genuine_clip, on_a_tablet
+from tests.models import with_and_without_pair
+from tests.store.stores import can_commit, contents
 
-FRAME = genuine_frame(50)
+pytestmark = with_and_without_pair
+
+FRAME, SCREEN = genuine_frame(50), attack_frame(1, screen=True)
+MISSED = np.fliplr(FRAME)[:, 150:490]  # It stands for an attack that passes.
 
 
 @pytest.fixture
@@ -69,13 +73,13 @@ def test_a_store_keeps_its_recipe(alice_store):
 
 
 def test_check_judges_someone_who_is_not_enrolled(alice):
-    assert (alice.check(FRAME).verdict, alice.check(attack_frame(1)).verdict) == ("live", "attack")
+    assert (alice.check(FRAME).verdict, alice.check(SCREEN).verdict) == ("live", "attack")
 
 
 def test_removal_leaves_the_scores_as_if_the_person_had_never_enrolled(quick):
     quick.enroll("alice", genuine_frame(1))
     alone = quick.verify("alice", FRAME).score
-    quick.enroll("bob", genuine_frame(2))
+    quick.enroll("bob", FRAME)
     assert quick.verify("alice", FRAME).score != alone
     quick.remove("bob")
     assert quick.verify("alice", FRAME).score == alone
@@ -91,21 +95,56 @@ def test_the_cohort_is_bounded_and_refilled(quick, monkeypatch):
     assert quick.check(FRAME).score not in (first, None)
 
 
-def test_an_enrolment_from_a_print_is_flagged_and_kept_from_the_others(alice):
-    before = alice.verify("alice", attack_frame(9)).score
-    assert alice.enroll("mallory", attack_clip(2)).subject.flagged
+@pytest.mark.parametrize("name", ["alice", "mallory"])
+@pytest.mark.parametrize(
+    "attack", [attack_clip(2), SCREEN, on_a_tablet(FRAME)], ids=["print", "phone", "tablet"]
+)
+def test_a_capture_that_looks_like_an_attack_is_not_enrolled(alice, name, attack):
+    before = contents(alice.store)
+    with pytest.raises(EnrolmentError, match=r"looks like a print or a screen.*force"):
+        alice.enroll(name, attack)
+    assert contents(alice.store) == before
+
+
+def test_a_screen_is_refused_as_a_stores_first_enrolment(quick):
+    with pytest.raises(EnrolmentError, match="looks like a print or a screen"):
+        quick.enroll("mallory", on_a_tablet(FRAME))
+    assert not quick.store.exists
+
+
+def test_a_forced_enrolment_stays_flagged_and_is_kept_from_the_others(alice):
+    probe = attack_frame(9, screen=True)
+    before = alice.verify("alice", probe), alice.check(probe)
+    assert alice.enroll("mallory", SCREEN, force=True).subject.flagged
     assert not alice.subject("alice").flagged
-    assert alice.verify("alice", attack_frame(9)).score == before
+    assert (alice.verify("alice", probe), alice.check(probe)) == before
+    alice.remove("alice")
+    assert alice.subject("mallory").flagged
+
+
+def test_one_enrolment_is_removed_without_the_person(alice):
+    before = alice.verify("alice", SCREEN)
+    genuine, forced = alice.enroll("alice", SCREEN, force=True).subject.enrolments
+    assert alice.verify("alice", SCREEN).score != before.score
+    with pytest.raises(InputError, match="no enrolment with the id"):
+        alice.remove("alice", forced.id[:4])
+    alice.remove("alice", forced.id)
+    assert (alice.subject("alice").enrolments, alice.verify("alice", SCREEN)) == ((genuine,), before)
+    with pytest.raises(InputError, match="only enrolment"):
+        alice.remove("alice", genuine.id)
 
 
 def test_teaching_lowers_similar_attacks_and_can_be_undone(alice):
-    before = alice.verify("alice", attack_frame(9)).score
-    assert [alice.teach(attack_clip(3), attack_type="print") for _ in range(2)] == [1, 0]
+    before, similar = (
+        alice.verify("alice", MISSED),
+        [np.fliplr(frame)[:, 150:490] for frame in genuine_clip(3, 30)],
+    )
+    assert [alice.teach(similar, attack_type="print") for _ in range(2)] == [1, 0]
     assert alice.lessons() == {"print": 1}
-    assert alice.verify("alice", attack_frame(9)).score < before - 0.05
+    assert alice.verify("alice", MISSED).score < before.score - 0.05
     assert alice.verify("alice", FRAME)
     assert alice.unteach("print") == 1
-    assert alice.verify("alice", attack_frame(9)).score == before
+    assert alice.verify("alice", MISSED) == before
 
 
 def test_an_enrolment_cannot_be_taught_as_an_attack(alice):
@@ -139,7 +178,7 @@ def test_calibration_refuses_captures_that_cannot_support_it(alice, captures, me
 
 @pytest.mark.parametrize("fusion", ["raw", "probabilistic"])
 def test_the_one_class_model_needs_no_simulation(tmp_path, fusion):
-    recipe = QUICK.model_copy(update={"model": OneClass(fusion=fusion)})
+    recipe = from_table({"preset": "default", "model": {"kind": "one-class", "fusion": fusion}})
     verifier = Verifier(tmp_path / "people.db", recipe=recipe)
     with pytest.raises(EnrolmentError, match="needs 4 usable frames"):
         verifier.enroll("alice", FRAME)
@@ -148,39 +187,10 @@ def test_the_one_class_model_needs_no_simulation(tmp_path, fusion):
     assert verifier.verify("alice", attack_clip()).verdict == "attack"
 
 
-def write_expert(path, logits):
-    """A classifier that gives these logits for any crop."""
-    constant = helper.make_node(
-        "Constant", [], ["out"], value=onnx.numpy_helper.from_array(np.float32([logits]))
-    )
-    crop, out = (helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in ("crop", "out"))
-    graph = helper.make_graph([constant], "expert", [crop], [out])
-    onnx.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8), path)
-
-
-@pytest.mark.parametrize(("logits", "verdict"), [([0, 9, 0], "live"), ([9, 0, 0], "attack")])
-def test_an_expert_may_judge_close_ups_and_must_stay_the_same_file(tmp_path, logits, verdict):
-    write_expert(tmp_path / "expert.onnx", logits)
-    (tmp_path / "recipe.toml").write_text(
-        'preset = "default"\n[model]\nsimulations = 4\n'
-        '[[experts]]\nname = "mine"\nclose_ups = true\nencoder = { file = "expert.onnx", size = 32 }'
-    )
-    verifier = Verifier(tmp_path / "people.db", recipe=tmp_path / "recipe.toml")
-    verifier.enroll("alice", genuine_frame(1))
-    write_expert(tmp_path / "expert.onnx", [1, 2, 3])
-    with pytest.raises(ModelError, match="not the file"):
-        verifier.verify("alice", FRAME)
-    write_expert(tmp_path / "expert.onnx", logits)
-    for threshold in (None, 0.41, 0.95):
-        with verifier.store.writing() as db:
-            queries.set_threshold(db, threshold)
-        assert verifier.verify("alice", FRAME[95:285, 228:418]).verdict == verdict
-
-
 def test_a_taught_attack_cannot_be_enrolled(alice):
     alice.teach(attack_frame(1), attack_type="print")
     with pytest.raises(EnrolmentError, match="taught as an attack"):
-        alice.enroll("alice", attack_frame(1))
+        alice.enroll("alice", attack_frame(1), force=True)
 
 
 def test_one_usable_frame_in_many_is_not_an_enrolment(quick):
@@ -195,8 +205,35 @@ def test_an_explanation_does_not_overwrite_its_capture(alice, tmp_path):
 
 
 def test_an_attack_among_the_captures_cannot_drag_the_threshold_down(alice):
-    alice.teach(attack_frame(2), attack_type="print")
-    with pytest.raises(InputError, match="as attacks do"):
-        alice.calibrate(
-            [("alice", frame) for frame in (FRAME, genuine_frame(51), attack_frame(1))], bpcer=0.25
-        )
+    with pytest.raises(InputError, match="would accept attacks"):
+        alice.calibrate([("alice", frame) for frame in (FRAME, genuine_frame(51), SCREEN)], bpcer=0.25)
+    assert alice.verify("alice", FRAME).threshold == alice.recipe.threshold
+
+
+def test_one_persons_captures_cannot_set_the_threshold_for_two(alice):
+    alice.enroll("bob", genuine_frame(20))
+    captures = genuine_clip(4, seed=60)
+    with pytest.raises(InputError, match="at least 2 people"):
+        alice.calibrate([("alice", frame) for frame in captures], bpcer=0.25)
+    assert alice.calibrate(list(zip(["alice", "bob"] * 2, captures, strict=True)), bpcer=0.25).captures == 4
+
+
+def test_no_network_and_no_fit_holds_a_lock_on_the_store(alice, monkeypatch):
+    free = {"extract": set(), "_fit": set()}
+
+    def watch(module, name):
+        original, lock = getattr(module, name), threading.Lock()
+
+        def watched(*arguments):
+            with lock:  # Simulations are encoded on several threads, whose probes would meet.
+                free[name].add(can_commit(alice.store.path))
+            return original(*arguments)
+
+        monkeypatch.setattr(module, name, watched)
+
+    watch(observer, "extract")
+    watch(contrast, "_fit")
+    alice.enroll("bob", genuine_frame(20))
+    alice.verify("bob", on_a_tablet(FRAME))
+    alice.teach(SCREEN, attack_type="screen")
+    assert free == {"extract": {True}, "_fit": {True}}

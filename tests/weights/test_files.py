@@ -1,4 +1,7 @@
 import hashlib
+import os
+import time
+from dataclasses import replace
 from pathlib import Path
 
 import huggingface_hub
@@ -60,3 +63,41 @@ def test_a_torn_graph_is_built_again(replies):
     assert files.derived("graph", lambda: b"first") == files.derived("graph", lambda: b"second") == b"first"
     next(files.cache_folder().iterdir()).write_bytes(b"fir")
     assert files.derived("graph", lambda: b"third") == b"third"
+
+
+def test_an_earlier_export_serves_under_either_name_and_other_bytes_do_not(replies, tmp_path, monkeypatch):
+    weights = replace(WEIGHTS, earlier=(("old.bin", hashlib.sha256(b"older").hexdigest()),))
+    monkeypatch.setenv("BONAFACE_MODELS", str(tmp_path))
+    (old := tmp_path / "old.bin").write_bytes(b"anything else")
+    assert files.find(weights) is None
+    old.write_bytes(b"older")
+    assert files.find(weights) == old
+    assert old.rename(tmp_path / weights.name) == files.find(weights)
+
+
+def age_failures(seconds):
+    (note,) = files.cache_folder().iterdir()
+    os.utime(note, (time.time() - seconds,) * 2)
+
+
+def test_a_failed_download_is_not_tried_twice_in_a_process(replies):
+    replies += [OSError(), CONTENT]
+    assert not files.available(WEIGHTS)
+    age_failures(2 * 3600)
+    assert (files.available(WEIGHTS), replies) == (False, [CONTENT])
+
+
+@pytest.mark.parametrize(("minutes", "tried"), [(50, False), (70, True)])
+def test_another_process_tries_again_only_after_an_hour(replies, minutes, tried):
+    replies += [OSError(), CONTENT]
+    assert not files.available(WEIGHTS)
+    age_failures(60 * minutes)
+    files._try_download.cache_clear()
+    assert (files.available(WEIGHTS), not replies) == (tried, tried)
+
+
+def test_a_file_that_is_fetched_after_a_failure_is_used_at_once(replies):
+    replies += [OSError(), CONTENT]
+    assert not files.available(WEIGHTS)
+    files.fetch(WEIGHTS)
+    assert files.available(WEIGHTS)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from bonaface.errors import InputError
-from bonaface.visible.thresholds import conformal_threshold
+from bonaface.visible.calibration import conformal_threshold, require_representative
 
 
 @pytest.mark.parametrize(
@@ -24,3 +24,17 @@ def test_fresh_scores_are_refused_at_the_named_rate(count, bpcer):
 def test_a_rate_that_the_data_cannot_support_is_refused(bpcer, message):
     with pytest.raises(InputError, match=message):
         conformal_threshold([0.5] * 48, bpcer)
+
+
+@pytest.mark.parametrize(
+    ("names", "enrolled", "message"),
+    [
+        ("aaaaaa", 9, "at least 5 people"),
+        ("aaaaaa", 2, "at least 2 people"),
+        ([None] * 6, 9, "at least 5 people"),
+        ("a" * 20 + "bcde", 9, "20 of the 24 captures"),
+    ],
+)
+def test_one_person_cannot_speak_for_a_site(names, enrolled, message):
+    with pytest.raises(InputError, match=message):
+        require_representative(list(names), enrolled)

@@ -1,0 +1,50 @@
+import numpy as np
+import pytest
+
+from bonaface.errors import ModelError
+from bonaface.faces.geometry import TEMPLATE, Face, FaceImage
+from bonaface.features.classifiers import classify
+from bonaface.recipes.networks import Classifier, Onnx
+from tests.experts import write_mean_colour
+
+# Red is 100 in the face's box alone, green is a quarter of x, and blue is a quarter of y.
+Y, X = np.indices((400, 600))
+BOX = (200, 100, 90, 160)
+
+
+def mean_colour(tmp_path, box=BOX, channels="rgb", **settings):
+    """The mean of each channel that the network is given, recovered from the log-odds of its classes."""
+    left, top, width, height = box
+    red = 100 * ((left <= X) & (left + width > X) & (top <= Y) & (top + height > Y))
+    image = FaceImage(np.dstack([red, X // 4, Y // 4]).astype(np.uint8), Face(np.array(box, float), TEMPLATE))
+    means = []
+    for channel in range(3):
+        write_mean_colour(file := tmp_path / f"{channel}.onnx", np.eye(3)[channel])
+        classifier = Classifier(
+            name="mine", encoder=Onnx(file=str(file), size=96, channels=channels), **settings
+        )
+        means.append(classify(classifier, [image], "cpu")[0].item())
+    return means
+
+
+@pytest.mark.parametrize(
+    ("settings", "expected"),
+    [
+        ({}, [75, 61, 45]),  # a square of 120
+        ({"box_scale": 2}, [25, 61, 45]),
+        ({"box_scale": 2, "channels": "bgr"}, [45, 61, 25]),
+        ({"side": "longer", "edge": "mirrored"}, [56, 61, 45]),  # of 160
+        ({"box_scale": 9}, [9, 61, 50]),  # shrunk to the frame's height
+        ({"box_scale": 2, "box": (0, 100, 90, 160)}, [25, 30, 45]),  # moved inside
+        ({"box_scale": 2, "box": (0, 100, 90, 160), "edge": "mirrored"}, [46, 17, 45]),
+        ({"live_class": 0}, [-75, -61, -45]),
+    ],
+    ids=str,
+)
+def test_a_classifier_is_shown_its_square_in_its_order_of_channels(tmp_path, settings, expected):
+    assert mean_colour(tmp_path, **settings) == pytest.approx(expected, abs=1.5)
+
+
+def test_a_class_that_the_network_lacks_is_named(tmp_path):
+    with pytest.raises(ModelError, match="no class 2"):
+        mean_colour(tmp_path, live_class=2)

@@ -1,0 +1,69 @@
+"""The ONNX graph against timm's implementation of the same weights."""
+
+import numpy as np
+import pytest
+
+from bonaface.features import dinov2_graph
+from bonaface.features.runtime import open_session
+from bonaface.visible.demo import attack_frame, genuine_frame
+from bonaface.weights import files
+from bonaface.weights.catalogue import DINOV2_SMALL
+
+SIZE, BLOCKS = 70, (4, 9, 12)
+CROPS = np.stack([genuine_frame(0)[100:380:4, 180:460:4], attack_frame(0)[100:380:4, 180:460:4]])
+PUBLISHED_NAMES = {
+    "norm1": "norm1",
+    "attn.proj": "attention.output.dense",
+    "norm2": "norm2",
+    "mlp.fc1": "mlp.fc1",
+    "mlp.fc2": "mlp.fc2",
+}
+
+
+def timm_module(timm, torch):
+    from safetensors.torch import load_file
+
+    published = load_file(files.fetch(DINOV2_SMALL))
+    module = timm.create_model("vit_small_patch14_dinov2", img_size=SIZE, num_classes=0)
+    tensors = {
+        "cls_token": published["embeddings.cls_token"],
+        "pos_embed": timm.layers.resample_abs_pos_embed(
+            published["embeddings.position_embeddings"], module.patch_embed.grid_size, antialias=False
+        ),
+    }
+    layers = {"patch_embed.proj": ["embeddings.patch_embeddings.projection"], "norm": ["layernorm"]}
+    for number in range(len(module.blocks)):
+        ours, theirs = f"blocks.{number}", f"encoder.layer.{number}"
+        layers |= {f"{ours}.{new}": [f"{theirs}.{old}"] for new, old in PUBLISHED_NAMES.items()}
+        layers[f"{ours}.attn.qkv"] = [f"{theirs}.attention.attention.{x}" for x in ("query", "key", "value")]
+        tensors |= {f"{ours}.ls{n}.gamma": published[f"{theirs}.layer_scale{n}.lambda1"] for n in (1, 2)}
+    for layer, parts in layers.items():
+        for kind in ("weight", "bias"):
+            tensors[f"{layer}.{kind}"] = torch.cat([published[f"{part}.{kind}"] for part in parts])
+    module.load_state_dict(tensors)
+    return module.eval()
+
+
+@pytest.fixture(scope="module")
+def expected():
+    """Tokens of shape (crops, blocks, tokens, width). An inner block's are normalised without gains."""
+    torch, timm = pytest.importorskip("torch"), pytest.importorskip("timm")
+    module, outputs = timm_module(timm, torch), []
+    for block in BLOCKS[:-1]:
+        module.blocks[block - 1].register_forward_hook(
+            lambda _, __, x: outputs.append(torch.nn.functional.layer_norm(x, x.shape[-1:], eps=1e-6))
+        )
+    mean, deviation = (torch.tensor(module.pretrained_cfg[key]) for key in ("mean", "std"))
+    with torch.inference_mode():
+        last = module.forward_features(((torch.tensor(CROPS) / 255 - mean) / deviation).permute(0, 3, 1, 2))
+    return torch.stack([*outputs, last], dim=1).numpy()
+
+
+@pytest.mark.parametrize(("quantised", "least"), [(False, 0.99999), (True, 0.9)])
+def test_the_graph_gives_timms_tokens_at_every_block(expected, quantised, least):
+    graph = dinov2_graph.build(files.fetch(DINOV2_SMALL), SIZE, BLOCKS, quantised=quantised)
+    session = open_session(graph, "cpu", threads=1)
+    tokens = np.stack([np.concatenate(session.run(None, {"pixels": crop[None]})) for crop in CROPS])
+    assert (tokens.shape, tokens.dtype) == (expected.shape, np.float32)
+    lengths = np.linalg.norm(tokens, axis=-1) * np.linalg.norm(expected, axis=-1)
+    assert (np.vecdot(tokens, expected) / lengths).min() > least
