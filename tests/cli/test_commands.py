@@ -58,7 +58,6 @@ def test_a_line_a_presentation_and_the_worst_status(run, command, names, status)
         ("verify alice live.jpg --store broken.jpg", "store"),
         ("enroll bob retry.jpg", "no_face"),
         ("enroll bob attack.jpg", "looks like a print or a screen"),
-        ("check live.jpg --store none.db --json", "bonaface models download"),
         ("subjects remove alice --enrolment 0", "no enrolment with the id"),
         ("enroll bob live.jpg --preset best", "no preset"),
         ("subjects remove bob", "nobody called"),
@@ -145,6 +144,16 @@ def test_check_works_at_once_with_no_store(run, tmp_path):
     assert not (tmp_path / "home").exists()
     mistyped = run("check", "live.jpg", "--store", "typo.db", "--explain", "why.png")
     assert (mistyped.exit_code, "no store at" in mistyped.stderr) == (0, True)
+
+
+@pytest.mark.skipif(
+    sys.platform != "linux", reason="needs XDG_DATA_HOME, to leave the user's own store alone"
+)
+def test_check_with_no_store_and_no_pair_says_in_one_line_what_to_do(run, tmp_path):
+    home = {"BONAFACE_STORE": None, "XDG_DATA_HOME": str(tmp_path / "home")}
+    done = CliRunner().invoke(main, ["check", "live.jpg"], env=home)
+    assert (done.exit_code, done.stdout, done.stderr.count("\n")) == (2, "", 1)
+    assert "bonaface enroll" in done.stderr and "bonaface models download" in done.stderr
 
 
 @with_and_without_pair

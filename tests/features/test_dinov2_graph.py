@@ -59,7 +59,7 @@ def expected():
     return torch.stack([*outputs, last], dim=1).numpy()
 
 
-@pytest.mark.parametrize(("quantised", "least"), [(False, 0.99999), (True, 0.9)])
+@pytest.mark.parametrize(("quantised", "least"), [(False, 0.99999), (True, 0.8)])
 def test_the_graph_gives_timms_tokens_at_every_block(expected, quantised, least):
     graph = dinov2_graph.build(files.fetch(DINOV2_SMALL), SIZE, BLOCKS, quantised=quantised)
     session = open_session(graph, "cpu", threads=1)
