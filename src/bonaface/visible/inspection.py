@@ -14,9 +14,9 @@ from bonaface.recipes.recipe import Recipe
 from bonaface.results import Box, Reason
 
 PORTRAIT_MARGIN = 0.25  # of the box, on each side of the image that goes to a face matcher
-PORTRAIT_SEARCH_SIDE = (
-    224  # A face of a quarter of the judged one's size has 30 pixels, and is missed with fewer.
-)
+# A face of a quarter of the judged one's size then has 30 pixels, and is missed with fewer.
+PORTRAIT_SEARCH_SIDE = 224
+PORTRAIT_CONFIDENCE = 0.78  # Such a face has more, and a shadow or a fold that is taken for one has less.
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,5 +70,6 @@ def _shares_portrait(detect: Detector, pixels: np.ndarray, face: Face) -> bool:
     """Whether a matcher would be handed a second face, which may be too small for a search of the whole frame."""
     origin = face.corners(PORTRAIT_MARGIN, pixels)[0]
     found = detect(face.cut(PORTRAIT_MARGIN, pixels), [PORTRAIT_SEARCH_SIDE])
+    found = [other for other in found if other.confidence >= PORTRAIT_CONFIDENCE]
     same = [other for other in found if face.coincides(other.moved(origin))]
     return len(found) > min(len(same), 1)
