@@ -239,3 +239,15 @@ def test_another_systems_file_is_kept_and_stops_the_run_before_it_starts(studio,
     with pytest.raises(InputError, match=f"{name} exists"):
         run(studio, engine=engine)
     assert (engine.jobs, (studio / "out" / name).read_text()) == ([], theirs)
+
+
+def test_without_a_cache_features_are_kept_only_until_the_run_has_finished(studio, own_cache):
+    def features():
+        return [file for folder in (studio, own_cache.parent) for file in folder.rglob("*.npz")]
+
+    recipe = read_recipe(studio / "one-class.toml")
+    with pytest.raises(KeyboardInterrupt):
+        run_experiment(studio, studio / "out", recipe=recipe, engine=Counting(limit=5))
+    assert [file.is_relative_to(studio / "out") for file in features()] == [True] * 5
+    run_experiment(studio, studio / "out", recipe=recipe, engine=(second := Counting()))
+    assert (len(second.jobs), features()) == (12 - 5, [])

@@ -148,7 +148,7 @@ def test_a_pulsed_cameras_black_frames_are_passed_over_and_counted(alice, pulse,
     assert (pulse * pulses)[result.frame] is FRAME
 
 
-@pytest.mark.parametrize("clip", [genuine_clip(8, 30), attack_clip(8), genuine_clip(5, 30) + attack_clip(3)])
+@pytest.mark.parametrize("clip", [genuine_clip(8, 30), attack_clip(8), genuine_clip(5, 30) + [SCREEN] * 3])
 def test_a_stream_decides_as_a_clip_does_and_only_once(alice, clip):
     stream, expected = alice.stream("alice", frames=8), alice.verify("alice", clip)
     assert (stream.push(empty_frame()), stream.waiting_for) == (None, "no_face")

@@ -44,7 +44,8 @@ def test_a_further_enrolment_adds_its_condition(quick):
     other_room[:, :235], other_room[:, 415:] = empty_frame()[:, :235], empty_frame()[:, 415:]
     quick.enroll("alice", genuine_clip(2))
     before = quick.verify("alice", other_room[:, 4:]).score
-    assert len(quick.enroll("alice", other_room).subject.enrolments) == 2
+    # The seams beside the face may be taken for the edges of a print.
+    assert len(quick.enroll("alice", other_room, force=True).subject.enrolments) == 2
     assert quick.verify("alice", other_room[:, 4:]).score > before
     assert quick.verify("alice", FRAME)
 

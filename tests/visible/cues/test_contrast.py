@@ -54,3 +54,8 @@ def test_an_enrolment_with_fewer_views_and_kinds_is_used_alone_and_beside_others
 def test_it_needs_simulations():
     stores = Enrolments(), own(observation({"a": [place(0)]})), site(enrolled())
     assert [ContrastCue(SETTINGS, store).usable for store in stores] == [False, False, True]
+
+
+def test_only_what_looks_borderless_is_in_doubt():
+    probe = observation(dict.fromkeys("ab", around([*Kind], 2)))
+    assert ContrastCue(SETTINGS, own(enrolled())).score(probe).doubt == pytest.approx([0, 0, 1], abs=0.15)
