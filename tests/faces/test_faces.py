@@ -38,8 +38,8 @@ def test_each_detector_finds_nothing_in_nothing(detector):
 
 def test_a_face_cut_by_the_frame_has_coordinates_near_it(detector):
     # A cascade sees only whole faces, so it is given one that just fits.
-    top = 100 if detector.name == "haar" else 130
-    (face,) = detector(np.ascontiguousarray(FRAME[top:, 200:]))
+    top = 100 if detector.name == "haar" else 125
+    (face,) = detector(np.ascontiguousarray(FRAME[top:, 200:]), sides=[224])
     assert face.box[1] < (20 if detector.name == "haar" else 0)
     assert face.landmarks[:2].mean(axis=0) == pytest.approx((120, 153 - top), abs=10)
 
