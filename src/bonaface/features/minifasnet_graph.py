@@ -43,7 +43,7 @@ def build(path: Path, layers: Sequence[int], *, fast: bool) -> bytes:
 
 def _keep_blocked_layout(graph: GraphProto, constants: dict[str, np.ndarray]) -> None:
     """ONNX Runtime's fast convolutions keep channels in blocks, and leave them for a PReLU or an odd channel count."""
-    nodes = []
+    nodes: list[NodeProto] = []
     for node in graph.node:
         if node.op_type == "Conv":
             _pad_channels(node, constants)
