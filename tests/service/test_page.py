@@ -77,7 +77,7 @@ def test_real_clips_pass_and_a_real_print_does_not(browser, serve, data, tmp_pat
     for clip, button, name, title in [
         ("nuaa/0001/bonafide-01-1", "Enrol", "0001", "Enrolled"),
         ("nuaa/0001/bonafide-01-7", "Verify", "0001", "Live"),
-        ("nuaa/0001/attack-02-1", "Verify", "0001", "Attack"),
+        ("nuaa/0001/attack-03-1", "Verify", "0001", "Attack"),
     ]:
         browser.film(frames_of(data / clip))
         assert press(browser.open(link(client)), button, name) == title, clip
