@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from bonaface.evaluation.datasets.annotations import Annotations
-from bonaface.faces.detectors import load_detector
+from bonaface.faces.detectors import load_detector, search_sides
 from bonaface.faces.geometry import Face
 from bonaface.media.frames import Frame
 from bonaface.recipes.recipe import Recipe
@@ -22,7 +22,11 @@ def inspect_annotated(recipe: Recipe, annotations: Annotations, turn: bool, fram
         frame = replace(frame, pixels=np.ascontiguousarray(frame.pixels[::-1, ::-1]))
     if (marked := marked_face(annotations, frame)) is None:
         return inspect(recipe, frame)
-    there = [face for face in load_detector(recipe.detector)(frame.pixels) if marked.coincides(face)]
+    there = [
+        face
+        for face in load_detector(recipe.detector)(frame.pixels, search_sides(recipe.search_side))
+        if marked.coincides(face)
+    ]
     return inspect(recipe, frame, there[:1] or [marked])
 
 

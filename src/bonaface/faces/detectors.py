@@ -120,6 +120,10 @@ def _haar() -> Search:
 LOADERS = {"yunet": _yunet, "yuface": _yuface, "haar": _haar}
 
 
+def search_sides(first: int) -> list[int]:
+    return [first, *(side for side in SEARCH_SIDES if side > 1.2 * first)]
+
+
 class Detector:
     """Finds faces, largest first."""
 

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from bonaface.faces.detectors import SEARCH_SIDES, Detector
+from bonaface.faces.detectors import Detector, search_sides
 from bonaface.faces.geometry import Face
 
 # Bars are as dark as video's black, and flat but for compression. A bezel in a dark room has the sensor's noise.
@@ -64,13 +64,14 @@ def _confidence(faces: list[Face]) -> float:
     return faces[0].confidence if faces else 0.0
 
 
-def find_upright(detect: Detector, framing: Framing) -> tuple[Framing, list[Face]]:
+def find_upright(detect: Detector, framing: Framing, first_side: int) -> tuple[Framing, list[Face]]:
     """The picture with its largest face upright, and its faces."""
-    faces = detect(framing.pixels)
+    sides = search_sides(first_side)
+    faces = detect(framing.pixels, sides)
     if _confidence(faces) >= UPRIGHT:
         return framing, faces
     sample, side = (
-        (faces[0].cut(TURN_MARGIN, framing.pixels), TURN_SIDE) if faces else (framing.pixels, SEARCH_SIDES[0])
+        (faces[0].cut(TURN_MARGIN, framing.pixels), TURN_SIDE) if faces else (framing.pixels, first_side)
     )
     if not sample.size:
         return framing, faces
@@ -79,7 +80,7 @@ def find_upright(detect: Detector, framing: Framing) -> tuple[Framing, list[Face
     if confidence[best] < _confidence(faces) + CLEARLY_BETTER:
         return framing, faces
     turned = framing.turned(best)
-    turned_faces = detect(turned.pixels)
+    turned_faces = detect(turned.pixels, sides)
     if _confidence(turned_faces) < max(_confidence(faces) + CLEARLY_BETTER, UPRIGHT - CLEARLY_BETTER):
         return framing, faces
     return turned, turned_faces

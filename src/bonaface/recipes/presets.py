@@ -131,6 +131,7 @@ def _paper(name: str, first: Torch) -> Recipe:
         baseline=0,
         threshold=model.contamination,
         slack=None,
+        search_side=224,
         min_context=0,
         enrolment_frames=16,
     )

@@ -17,6 +17,7 @@ class Recipe(Settings):
     Attributes
     ----------
     detector : `auto` is the best that each run can have.
+    search_side : the long side, in pixels, of the first picture that it searches. More gives finer landmarks.
     needs_pair : whether to stop, rather than do without the MiniFASNet pair, if it cannot be had.
     slack : a clip scores the mean of its frames, but no more than this above the worst.
     min_context : with a smaller share of its surroundings in the frame, a face is a close-up.
@@ -24,6 +25,7 @@ class Recipe(Settings):
 
     name: str = "custom"
     detector: Literal["auto", "yunet", "yuface", "haar"] = "auto"
+    search_side: Annotated[int, Field(ge=96, le=1024)] = 160
     views: Annotated[tuple[View, ...], Field(min_length=1)]
     classifiers: tuple[Classifier, ...] = ()
     needs_pair: bool = False

@@ -77,7 +77,11 @@ def _with_model(recipe: Table, short: _Shorthand, old_views: list[str]) -> Table
 def _new_model(kind: str, recipe: Table, views: list[str]) -> tuple[Table, list[Table]]:
     """The settings and the cues that go with a kind of model."""
     like = preset("default" if kind == "contrast" else "paper")
-    recipe = {"enrolment_frames": like.enrolment_frames} | recipe | {"classifiers": (), "needs_pair": False}
+    recipe = (
+        like.model_dump(include={"enrolment_frames", "search_side"})
+        | recipe
+        | {"classifiers": (), "needs_pair": False}
+    )
     recipe |= like.model_dump(include={"baseline", "threshold", "slack"})
     cues = [cue for kind_of_cue in (Contrast, OneClass, Taught) for cue in like.cues_of(kind_of_cue)]
     return recipe, [cue.model_dump() | {"features": views} for cue in cues]

@@ -45,7 +45,7 @@ def require_representative(names: Sequence[str | None], enrolled: int) -> None:
             f"a threshold holds for the whole store, so it needs captures of at least {needed} people, "
             f"and these are of {len(shares)}; name the subject of each"
         )
-    if max(shares) > 2 * len(names) / max(needed, 1):
+    if needed > 1 and max(shares) > min(2 / needed, 3 / 4) * len(names):
         raise InputError(
             f"{max(shares)} of the {len(names)} captures are of one person; add more of the others"
         )

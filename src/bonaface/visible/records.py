@@ -13,7 +13,10 @@ from bonaface.visible.observation import Observation
 
 # A recipe stays the same recipe under another name, with its files in another place, and as a store gains models.
 _FILES = {"__all__": {"encoder": {"file"}}}
-_LABELS = {"name": True, "detector": True, "needs_pair": True, "views": _FILES, "classifiers": _FILES}
+_LABELS = dict.fromkeys(("name", "detector", "search_side", "needs_pair"), True) | {
+    "views": _FILES,
+    "classifiers": _FILES,
+}
 
 
 @lru_cache(maxsize=16)

@@ -44,7 +44,9 @@ class Scorer:
         self.recipe, self.cues = recipe, fit_cues(recipe, enrolments)
         # The default is the lowest level that has been measured to be safe.
         self.threshold = recipe.threshold if threshold is None else max(threshold, recipe.threshold)
-        self._always = [cue for cue in self.cues if cue.settings.between == (None, None)]
+        self._always = [
+            cue for cue in self.cues if cue.settings.admits and cue.settings.between == (None, None)
+        ]
         others = [other for cue in self.cues if (other := cue.for_other_sites())]
         self._for_other_sites = others if enrolments.own is None and _can_admit(others) else None
 

@@ -1,5 +1,6 @@
 """Cues: the sources of evidence. Each is one module here, and one entry in a recipe."""
 
+from bonaface.recipes.cues import CueSettings
 from bonaface.recipes.recipe import Recipe
 from bonaface.visible.cues.classifiers import ClassifiersCue, ExpertCue
 from bonaface.visible.cues.contrast import ContrastCue
@@ -22,6 +23,20 @@ KINDS: dict[str, type[Cue]] = {
 
 def fit_cues(recipe: Recipe, enrolments: Enrolments) -> list[Cue]:
     """Those of the recipe's cues that these enrolments allow, in its order."""
-    cues = [KINDS[settings.kind](settings, enrolments) for settings in recipe.cues]
+    cues = [
+        KINDS[settings.kind](_never_skipped_for_a_pass(recipe, settings), enrolments)
+        for settings in recipe.cues
+    ]
     usable = {cue.settings.name for cue in cues if cue.usable}
     return [cue for cue in cues if cue.usable and cue.settings.instead_of not in usable]
+
+
+def _never_skipped_for_a_pass(recipe: Recipe, cue: CueSettings) -> CueSettings:
+    """A cue that only finds fault must see every face that could be part of a `live`, however low the threshold."""
+    low, high = cue.between
+    if cue.admits or low is None or high is not None:
+        return cue
+    lowest = (
+        None if recipe.slack is None else min(low, recipe.threshold - recipe.slack - recipe.baseline - 1e-9)
+    )
+    return cue.model_copy(update={"between": (lowest, high)})

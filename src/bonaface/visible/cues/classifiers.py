@@ -11,6 +11,7 @@ from bonaface.visible.observation import Observation
 
 # A capture that resembles an enrolment so much is taken to be from its camera, and from its camera and light.
 SAME_CAMERA, SAME_LIGHT = 0.22, 0.35
+SAME_CAMERA_CROPPED = 0.45  # It takes more if its frames have another size.
 # On a camera with a level this high, most attacks would clear the bar of 0 that a stranger gets.
 HIGH_LEVEL = 8.0
 # How far a new light lowers genuine log-odds, and how far a monochrome camera or a close-up does.
@@ -62,7 +63,9 @@ class ClassifiersCue(Cue):
         same_size = np.array([one.camera == observation.camera for one in self._enrolled])
         if same_size.any() and np.median(self._levels[same_size]) >= HIGH_LEVEL:
             return True
-        return bool(self._resemblance(observation).max() >= SAME_CAMERA)
+        return bool(
+            (self._resemblance(observation) >= np.where(same_size, SAME_CAMERA, SAME_CAMERA_CROPPED)).any()
+        )
 
     def for_other_sites(self) -> Cue:
         return ClassifiersCue(self.settings, Enrolments())

@@ -62,6 +62,7 @@ def _changed(settings: dict[str, Any], defaults: dict[str, Any]) -> dict[str, An
 def _shorthand(old: dict[str, Any]) -> dict[str, Any]:
     """The recipe as a user would have written it, so that one built on the default preset gains what that has."""
     recipe = _changed(old, DEFAULTS) | {"model": _changed(old["model"], CONTRAST_DEFAULTS)}
+    recipe["search_side"] = 224  # As its people were enrolled, so that their landmarks fall where they did.
     views = [
         (
             view["name"],
