@@ -72,7 +72,7 @@ class Benchmark:
 
     @staticmethod
     def frame(row: dict) -> Path:
-        return min(row["path"].iterdir())
+        return min(row["path"].iterdir()) if row["path"].is_dir() else row["path"]
 
     @cached_property
     def firsts(self) -> dict[str, Path]:

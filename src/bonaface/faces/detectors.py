@@ -23,7 +23,8 @@ Search = Callable[[np.ndarray], list[Face]]
 SEARCH_SIDES, MIN_FOUND_SIDE = (160, 256, 640), 20
 # Nor is it tried at more than this scale, at which the smallest face that can be judged has 17 pixels.
 FINEST = 0.4
-HAAR_COARSENESS = 1.7  # It needs so many times the pixels that YuNet does.
+# The Haar cascade needs so many times the pixels that YuNet does, and never less than this side.
+HAAR_COARSENESS, HAAR_SIDE = 1.7, 224
 MIN_CONFIDENCE = 0.6
 CASCADES = Path(cv2.__file__).parent / "data"
 # OpenCV's numbers, for which its Python module has no names.
@@ -134,12 +135,11 @@ class Detector:
 
     def __call__(self, pixels: np.ndarray, sides: Sequence[int] = SEARCH_SIDES) -> list[Face]:
         height, width = pixels.shape[:2]
-        coarseness = HAAR_COARSENESS if self.name == "haar" else 1
+        coarseness, least = (HAAR_COARSENESS, HAAR_SIDE) if self.name == "haar" else (1, 0)
+        finest = FINEST * coarseness
         found: list[Face] = []
         for side in sides:
-            factor = min(
-                side * coarseness / max(width, height), 1.0, 1.0 if side == sides[0] else FINEST * coarseness
-            )
+            factor = min(max(side, least) / max(width, height), 1.0 if side == sides[0] else finest, 1.0)
             size = round(width * factor), round(height * factor)
             if min(size) < 32:
                 continue
@@ -150,9 +150,7 @@ class Detector:
             with self._lock:
                 faces = [face for face in self._search(reduced) if face.eye_distance > 1]
             found = sorted((face.scaled(1 / factor) for face in faces), key=lambda face: -face.size) or found
-            if factor >= FINEST * coarseness or (
-                faces and found[0].size * factor >= MIN_FOUND_SIDE * coarseness
-            ):
+            if factor >= finest or (faces and found[0].size * factor >= MIN_FOUND_SIDE * coarseness):
                 break
         return found
 

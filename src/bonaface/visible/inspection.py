@@ -14,9 +14,9 @@ from bonaface.recipes.recipe import Recipe
 from bonaface.results import Box, Reason
 
 PORTRAIT_MARGIN = 0.25  # of the box, on each side of the image that goes to a face matcher
-# A face of a quarter of the judged one's size then has about 28 pixels, and is often missed with fewer.
-PORTRAIT_SEARCH_SIDE = 192
-PORTRAIT_CONFIDENCE = 0.75  # Such a face has more, and a shadow or a fold that is taken for one has less.
+# A face of a quarter of the judged one's size then has 30 pixels, and is missed with fewer.
+PORTRAIT_SEARCH_SIDE = 224
+PORTRAIT_CONFIDENCE = 0.78  # Such a face has more, and a shadow or a fold that is taken for one has less.
 
 
 @dataclass(frozen=True, eq=False)
