@@ -1,6 +1,7 @@
 """A face's place in a frame, and the regions that follow from it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import cv2
@@ -38,7 +39,7 @@ class Face:
     def size(self) -> float:
         return float(np.sqrt(self.box[2] * self.box[3]))
 
-    @property
+    @cached_property
     def pose(self) -> np.ndarray:
         """The 2x3 similarity that best takes `TEMPLATE` to the landmarks.
 

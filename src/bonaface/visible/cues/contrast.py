@@ -21,6 +21,7 @@ ORIGIN = 0.005
 RIDGE_PER_SIMULATION = 0.047
 # Enrolments of release 0.1.0 have no borderless simulations, and `neutral` holds for them at these values.
 BORDERED_THETA, BORDERED_RIDGE = 4.0, 0.5
+NEW_CAMERA = 0.05  # Even its edges are a little astray on a camera that it has not met.
 
 Model = tuple[tuple[str, ...], Expansion, int]
 """The views that it reads, its regressions, and how many simulations it rests on."""
@@ -45,7 +46,7 @@ class ContrastCue(Cue):
         live, borderless, familiar = np.average(outputs, axis=0, weights=[count for *_, count in models]).T
         familiar = np.maximum(familiar, 0) + ORIGIN
         # A picture that fills the frame is what a new light or camera can be taken for. Edges and hands are not.
-        doubt = np.maximum(borderless, 0) / familiar
+        doubt = NEW_CAMERA + np.maximum(borderless, 0) / familiar
         return Evidence(np.where(observation.close_ups, np.nan, live / familiar), doubt)
 
     def for_other_sites(self) -> None:
