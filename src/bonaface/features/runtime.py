@@ -16,6 +16,7 @@ def parse_device(device: str) -> tuple[str, int]:
 def open_session(model: bytes, device: str, threads: int) -> Any:
     import onnxruntime
 
+    onnxruntime.disable_telemetry_events()  # It may have been imported before bonaface could set its switch.
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 4
     options.intra_op_num_threads = threads

@@ -3,6 +3,7 @@
 import io
 import os
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -31,17 +32,31 @@ Media = Still | Sequence[Still]
 
 @dataclass(frozen=True)
 class Presentation:
-    """`length` frames, of which `read` decodes those asked for, in ascending order."""
+    """`length` frames, of which `read` decodes those asked for, in ascending order.
+
+    `keys` are a video's key frames. Any other frame costs as much as all those since the key frame before it.
+    """
 
     name: str
     length: int
     read: Callable[[Iterable[int]], Iterator[Frame]]
-    cheapest_near: Callable[[int, int], int] = lambda index, reach: index
+    keys: Sequence[int] = ()
 
     def spread(self, count: int) -> list[int]:
-        """The numbers of up to `count` frames, spread from the start to the end."""
-        reach = self.length // (10 * count)  # No gap grows by more than a fifth.
-        return sorted({self.cheapest_near(index, reach) for index in spread(self.length, count)})
+        """Up to `count` frames from the first to the last, such that any 1 / (`count` - 2) of the clip holds one."""
+        if not self.keys or count < 3 or self.length < 4 * count:
+            return spread(self.length, count)
+        gap, chosen = self.length // (count - 2), [self.length - 1]
+        # From the end backwards: a key frame if the gaps allow one, and otherwise as early a frame as they do.
+        for left in reversed(range(count - 1)):
+            if (after := chosen[-1]) == 0:
+                break
+            earliest, even = max(after - gap, 0), after * left / (left + 1)
+            keys = self.keys[
+                bisect_left(self.keys, earliest) : bisect_right(self.keys, min(after - 1, left * gap))
+            ]
+            chosen.append(min(keys, key=lambda key: abs(key - even), default=earliest))
+        return chosen[::-1]
 
 
 def natural_order(name: str) -> list[str | int]:
@@ -79,7 +94,7 @@ def open_presentation(media: Media) -> Iterator[Presentation]:
                 from bonaface.media.videos import open_video
 
                 with open_video(file, name) as video:
-                    yield Presentation(name, len(video), video.read, video.cheapest_near)
+                    yield Presentation(name, len(video), video.read, video.keys)
 
 
 @contextmanager

@@ -55,7 +55,7 @@ class Video:
         self._times = (
             times if self._is_avi or self._first.pts is None else times[bisect_left(times, self._first.pts) :]
         )
-        self._keys = sorted({0, *(bisect_left(self._times, time) for time in key_times)} - {len(self)})
+        self.keys = sorted({0, *(bisect_left(self._times, time) for time in key_times)} - {len(self)})
         self._start = min([self._times[0], *key_times])
         self._can_seek = not self._is_avi
 
@@ -65,12 +65,6 @@ class Video:
     def rotation(self) -> int:
         """The anticlockwise turn, in degrees, that the file asks for and `read` applies."""
         return self._first.rotation
-
-    def cheapest_near(self, index: int, reach: int) -> int:
-        """A key frame within `reach` frames of `index`, since that decodes alone, or else `index`."""
-        after = bisect_left(self._keys, index)
-        key = min(self._keys[max(after - 1, 0) : after + 1], key=lambda key: abs(key - index))
-        return key if abs(key - index) <= reach else index
 
     def read(self, indices: Iterable[int]) -> Iterator[Frame]:
         """Decode the frames of these numbers, which must ascend."""
@@ -95,7 +89,7 @@ class Video:
                     yield place, found
 
         for index in indices:
-            key = self._keys[bisect_right(self._keys, index) - 1] if self._can_seek else 0
+            key = self.keys[bisect_right(self.keys, index) - 1] if self._can_seek else 0
             if key > position + 1 or (key and pictures is None):
                 pictures = decode_from(key)
                 if (landed := next(pictures, None)) is not None and landed[0] <= index:
