@@ -6,7 +6,6 @@ Every point of a grid is run on every protocol of the enrolled suite. A dataset 
 best on the other two, so no figure comes from data that chose its weights. The last line is the choice on all three.
 """
 
-import argparse
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -20,9 +19,7 @@ from bonaface.evaluation.cache import FeatureCache
 from bonaface.evaluation.datasets import open_dataset
 from bonaface.evaluation.engines import on_threads, unwatched
 from bonaface.evaluation.runner import Runner
-from bonaface.features.availability import pin, runnable
 from bonaface.recipes.cues import CueSettings
-from bonaface.recipes.presets import preset
 from bonaface.recipes.recipe import Recipe
 from bonaface.visible.cues.cue import Evidence
 from bonaface.visible.decision import decide, weigh
@@ -80,28 +77,13 @@ def errors_at(point: Point, recipe: Recipe, trials: list[Trial]) -> Errors:
     return Errors.of((trial.genuine, trial.is_live(recipe, cues)) for trial in trials)
 
 
-def report(title: str, rows: dict[str, tuple[Errors, Errors]], averaged: list[str]) -> None:
-    print(f"\n{title:<24}{'bonaface':<30}peer")
-    for name, (ours, peers) in rows.items():
-        print(f"{name:<24}{ours!s:<30}{peers}")
-    ours_mean, peers_mean = np.mean([[errors.acer for errors in rows[name]] for name in averaged], axis=0)
-    print(f"{f'Mean ACER of {len(averaged)}':<24}{ours_mean:<30.2%}{peers_mean:.2%}")
-
-
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("sets", type=Path)
-    parser.add_argument("--cache", type=Path, required=True)
-    parser.add_argument("--preset", default="default")
-    options = parser.parse_args()
-    recipe = runnable(pin(preset(options.preset)))
+    sets, cache, recipe = suites.parse_arguments(__doc__)
     grid = GRID if recipe.pair else GRID_WITHOUT_PAIR
     points = [dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values())]
-    suite = suites.enrolled(options.sets)
-    trials = {entry: list(trials_of(entry, recipe, options.cache)) for entry in suite}
-    counted = [entry for entry in suite if recipe.pair or not entry.name.endswith("-tight")]
+    suite = suites.enrolled(sets)
+    trials = {entry: list(trials_of(entry, recipe, cache)) for entry in suite}
+    counted = [entry for entry in suite if suites.counts_in_mean(entry.name, recipe)]
     errors = [{entry: errors_at(point, recipe, trials[entry]) for entry in counted} for point in points]
 
     def best(without: str | None) -> Point:
@@ -110,9 +92,7 @@ def main() -> None:
         return points[int(np.argmin(costs))]
 
     def rows(entries: list[Entry]) -> dict[str, tuple[Errors, Errors]]:
-        found = {
-            entry: trials.get(entry) or list(trials_of(entry, recipe, options.cache)) for entry in entries
-        }
+        found = {entry: trials.get(entry) or list(trials_of(entry, recipe, cache)) for entry in entries}
         return {
             entry.name: (
                 errors_at(best(entry.dataset), recipe, some),
@@ -121,9 +101,9 @@ def main() -> None:
             for entry, some in found.items()
         }
 
-    report("Enrolled, left out", rows(suite), [entry.name for entry in counted])
+    suites.report("Enrolled, left out", rows(suite), recipe)
     if recipe.pair:
-        report("Strangers, left out", rows(suites.strangers(options.sets)), list(suites.DATASETS))
+        suites.report("Strangers, left out", rows(suites.strangers(sets)), recipe)
     print()
     for without in (*suites.DATASETS, None):
         chosen = ", ".join(f"{name} {key} {value}" for (name, key), value in best(without).items())

@@ -1,5 +1,6 @@
 """The protocols of the accuracy benchmarks, over a folder of sets. docs/accuracy.md describes the sets."""
 
+import argparse
 import csv
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -7,7 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
+from bonaface.features.availability import pin, runnable
 from bonaface.manifests import write_table
+from bonaface.recipes.presets import preset
+from bonaface.recipes.recipe import Recipe
 
 TRACKS = ("", "-mono", "-cheap", "-dim", "-tight")
 DATASETS = ("nuaa", "screens", "webcams")
@@ -96,3 +100,34 @@ class Errors:
         if not self.attacks:
             return f"{self.bpcer:6.1%} refused ({self.refused}/{self.genuine})"
         return f"{self.acer:6.1%} ({self.accepted}/{self.attacks}, {self.refused}/{self.genuine})"
+
+
+def parse_arguments(description: str) -> tuple[Path, Path, Recipe]:
+    """The folder of sets, the cache of features, and the preset as it runs here."""
+    parser = argparse.ArgumentParser(
+        description=description, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("sets", type=Path)
+    parser.add_argument("--cache", type=Path, required=True)
+    parser.add_argument("--preset", default="default")
+    options = parser.parse_args()
+    recipe = runnable(pin(preset(options.preset)))
+    print(
+        f"{recipe.name} preset, {recipe.detector} detector, cues: {', '.join(cue.name for cue in recipe.cues)}"
+    )
+    return options.sets, options.cache, recipe
+
+
+def counts_in_mean(name: str, recipe: Recipe) -> bool:
+    """Sets of genuine captures have no ACER, and without classifiers a close-up is a retry by design."""
+    return name.split("-")[0] in DATASETS and (recipe.takes_close_ups or not name.endswith("-tight"))
+
+
+def report(title: str, rows: dict[str, tuple[Errors, Errors]], recipe: Recipe) -> None:
+    """Print our errors and the peer's, by the name of the set or group."""
+    print(f"\n{title:<28}{'bonaface':<30}peer")
+    for name, (ours, peers) in rows.items():
+        print(f"{name:<28}{ours!s:<30}{peers}")
+    acers = [[errors.acer for errors in pair] for name, pair in rows.items() if counts_in_mean(name, recipe)]
+    ours_mean, peers_mean = np.mean(acers, axis=0)
+    print(f"{f'Mean ACER of {len(acers)}':<28}{ours_mean:<30.2%}{peers_mean:.2%}", flush=True)

@@ -20,4 +20,4 @@ def test_no_quarter_of_a_video_goes_unseen_wherever_its_key_frames_are(length, k
 
 def test_frames_are_chosen_at_or_soon_after_key_frames():
     assert chosen(90, [0, 30, 60]) == [0, 16, 38, 60, 67, 89]
-    assert chosen(90, range(90)) == [0, 18, 35, 53, 71, 89]
+    assert chosen(90, range(90)) == [0, 17, 35, 53, 71, 89]

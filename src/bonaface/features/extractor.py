@@ -56,6 +56,8 @@ def _pool() -> ThreadPoolExecutor:
 
 def _side_by_side(jobs: Sequence[Callable[[], Features]]) -> list[Features]:
     """The caller does the first job, and any other that no thread of the pool has begun by then."""
+    if cores() == 1:
+        return [job() for job in jobs]
     others = [(job, _pool().submit(job)) for job in jobs[1:]]
     first = [job() for job in jobs[:1]]
     return first + [job() if future.cancel() else future.result() for job, future in others]
