@@ -1,6 +1,7 @@
 """Error rates of the spectral detectors on simulated captures.
 
     python -m benchmarks.spectral_accuracy SPECTRA_FOLDER [--seed N] [--rounds N]
+        [--camera TEXT] [--black-level SHARE] [--held-out]
 
 Each round draws new training people and a new half of the mask materials for the SVMs. Everyone else, and the
 other half, are the test. A capture that cannot be judged counts as refused.
@@ -30,6 +31,7 @@ CAMERAS = {
     "Drawing, 61 bands of 400-1000 nm": Drawing(tuple(range(400, 1001, 10)), band_width=10, side=48),
     "Drawing, 31 bands of 400-700 nm": Drawing(tuple(range(400, 701, 10)), band_width=10, side=48),
     "Drawing, colour and 850 nm": Drawing((460, 540, 610, 850), band_width=80, noise=0.01),
+    "Drawing, 450, 550 and 850 nm": Drawing((450, 550, 850), band_width=40, noise=0.01),
 }
 METHODS = [Method.named(name) for name in (ONE_CLASS, "svm", "svm-normalised")]
 PRINTS_AND_DISPLAYS = ("inkjet", "laser", "display")
@@ -108,14 +110,23 @@ def main() -> None:
     parser.add_argument("spectra", type=Path)
     parser.add_argument("--seed", type=int, default=2017)
     parser.add_argument("--rounds", type=int, default=10)
+    parser.add_argument("--camera", default="", help="only the cameras whose name holds this text")
+    parser.add_argument("--black-level", type=float, default=0.0, help="a share of the sensor's range")
+    parser.add_argument("--held-out", action="store_true", help="only half of the people and materials")
     arguments = parser.parse_args()
     library = load_library(arguments.spectra)
+    if arguments.held_out:
+        library = library.held_out()
+    headed = False
     for place, (name, camera) in enumerate(CAMERAS.items()):
+        if arguments.camera not in name:
+            continue
         rng = np.random.default_rng([arguments.seed, place])
-        samples = simulate(library, camera, rng)
+        samples = simulate(library, replace(camera, black_level=arguments.black_level), rng)
         for people in (10, 20):
             rates = pooled_rates(library, samples, people, arguments.rounds, rng)
-            if (place, people) == (0, 10):
+            if not headed:
+                headed = True
                 print(
                     "| Simulated camera | People |",
                     " | ".join(rates),

@@ -1,6 +1,6 @@
 """Measured spectra for the simulated multispectral captures, all on one grid of wavelengths."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -23,9 +23,22 @@ class Library:
     displays: np.ndarray
     materials: dict[str, np.ndarray]
 
-    def darkest(self, count: int = 4) -> np.ndarray:
-        """The people who reflect least visible light."""
-        return np.argsort(self.skin[:, :, (GRID >= 400) & (GRID <= 700)].mean(axis=(1, 2)))[:count]
+    def by_tone(self) -> np.ndarray:
+        """The people, from the one who reflects least visible light."""
+        return np.argsort(self.skin[:, :, (GRID >= 400) & (GRID <= 700)].mean(axis=(1, 2)))
+
+    def darkest(self) -> np.ndarray:
+        """The darkest 4% of the people."""
+        return self.by_tone()[: len(self.skin) // 25]
+
+    def held_out(self) -> "Library":
+        """Every second person by tone, and every second material.
+
+        The constants for few bands and for the black level were chosen on the rest.
+        """
+        return replace(
+            self, skin=self.skin[self.by_tone()[::2]], materials=dict(list(self.materials.items())[::2])
+        )
 
 
 def on_grid(wavelengths, spectra, beyond=None):

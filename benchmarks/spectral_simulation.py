@@ -88,6 +88,7 @@ class Camera:
     wavelengths: tuple[float, ...] = EMSPAD_BANDS
     band_width: float = 20.0
     noise: float = 0.02
+    black_level: float = 0.0  # As a share of the sensor's range.
 
     def bands(self, spectra) -> np.ndarray:
         filters = np.exp(-0.5 * ((GRID - np.array(self.wavelengths)[:, None]) * 2.355 / self.band_width) ** 2)
@@ -137,7 +138,7 @@ class Portrait(Camera):
             ]
         )
         light += np.hypot(self.noise * light, 0.001) * rng.standard_normal(light.shape, np.float32)
-        return (np.clip(light, 0, 1) * 65535).round().astype(np.uint16)
+        return (np.clip(light + self.black_level, 0, 1) * 65535).round().astype(np.uint16)
 
 
 @dataclass(frozen=True)
@@ -170,5 +171,5 @@ class Drawing(Camera):
         light = (
             (scene * shade[..., None] + highlight[..., None]) * lamp * 0.35 * EXPOSURE_RANGE ** rng.random()
         )
-        counts = rng.poisson(light * 4095) + rng.normal(0, 4, light.shape)
+        counts = rng.poisson(light * 4095) + rng.normal(0, 4, light.shape) + self.black_level * 4095
         return np.moveaxis(np.clip(counts, 0, 4095).round().astype(np.uint16), 2, 0)

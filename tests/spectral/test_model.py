@@ -40,6 +40,16 @@ def test_a_version_1_model_still_scores_alike(method):
         assert (results[name].verdict, results[name].score) == (verdict, pytest.approx(score, abs=2e-3))
 
 
+def test_a_version_2_model_still_scores_alike():
+    """Four bands over a black level, of made-up spectra. Never regenerate the files: add a new set."""
+    model = SpectralModel.load(FROZEN / "2" / "one-class.model")
+    expected = json.loads((FROZEN / "2" / "scores.json").read_text())
+    assert len(expected) == 2
+    for name, (verdict, score) in expected.items():
+        result = model.verify(FROZEN / "2" / name, CaptureReader(cropped=True))
+        assert (result.verdict, result.score) == (verdict, pytest.approx(score, abs=2e-3))
+
+
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
@@ -47,7 +57,7 @@ def test_a_version_1_model_still_scores_alike(method):
         (lambda text: "[]", "damaged"),
         (lambda text: text[: len(text) // 2], "damaged"),
         (lambda text: text.replace('"max_distance":', '"max_distance":9'), "damaged"),
-        (lambda text: text.replace('"version":1', '"version":2'), "newer release"),
+        (lambda text: text.replace('"version":1', '"version":3'), "newer release"),
     ],
 )
 def test_a_damaged_or_newer_model_is_refused(tmp_path, spoil, message):

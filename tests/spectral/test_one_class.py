@@ -77,10 +77,22 @@ def test_whole_frames_are_judged_alike_from_several_threads(tmp_path, rng):
         assert list(pool.map(lambda capture: model.verify(capture, reader), captures)) == alone
 
 
-def test_error_rates_on_captures_simulated_from_measured_spectra(data, rng):
+def test_colour_and_one_infrared_band_keep_masks_out_and_let_dark_skin_in(data, rng):
     library = load_library(data / "spectra")
-    samples = spectral_accuracy.simulate(library, Drawing(side=48), rng)
+    camera = replace(spectral_accuracy.CAMERAS["Drawing, colour and 850 nm"], side=48)
+    samples = spectral_accuracy.simulate(library, camera, rng)
+    rates = spectral_accuracy.pooled_rates(library, samples, people=20, rounds=4, rng=rng)
+    assert rates["APCER, mask"] <= 0.08
+    assert rates["BPCER"] <= 0.06
+    assert rates["BPCER, darkest"] <= 0.15
+
+
+@pytest.mark.parametrize("black_level", [0, 0.02])
+def test_error_rates_on_captures_simulated_from_measured_spectra(data, rng, black_level):
+    library = load_library(data / "spectra")
+    samples = spectral_accuracy.simulate(library, Drawing(side=48, black_level=black_level), rng)
     rates = spectral_accuracy.pooled_rates(library, samples, people=20, rounds=2, rng=rng)
     assert rates["EER"] <= min(0.01, rates["EER, svm"] / 2)
     assert rates["BPCER"] <= 0.05
+    assert rates["BPCER, darkest"] <= 0.15
     assert max(rates[name] for name in ("APCER, mask", "inkjet", "laser", "display", "third")) <= 0.01

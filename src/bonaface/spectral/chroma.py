@@ -38,12 +38,10 @@ class ChromaSpace:
         rows = (np.tri(groups, k=-1) - np.diag(np.arange(groups)))[1:]
         return rows / np.linalg.norm(rows, axis=1, keepdims=True)
 
-    def log_map(self, bands: np.ndarray) -> np.ndarray:
-        """The log spectrum at each pixel of a face, smoothed against noise. Shape (60, 60, groups)."""
+    def map(self, bands: np.ndarray) -> np.ndarray:
+        """The spectrum at each pixel of a face, smoothed against noise. Shape (60, 60, groups)."""
         grouped = np.tensordot(bands, self.grouping.astype(np.float32), axes=(0, 1))
-        small = cv2.blur(cv2.resize(grouped, (MAP_SIDE, MAP_SIDE), interpolation=cv2.INTER_AREA), (3, 3))
-        level = max(float(small.mean(axis=(0, 1), dtype=np.float64).max()), 1e-30)
-        return np.log(np.maximum(small / level, BLACK))
+        return cv2.blur(cv2.resize(grouped, (MAP_SIDE, MAP_SIDE), interpolation=cv2.INTER_AREA), (3, 3))
 
     def project(self, covariance: np.ndarray) -> np.ndarray:
         """The covariance of chroma that follows from one of log spectra."""
@@ -52,6 +50,13 @@ class ChromaSpace:
     def smoothness(self, length: float) -> np.ndarray:
         """The correlation between groups of a curve that changes over `length` nanometres."""
         return np.exp(-0.5 * ((self.centres[:, None] - self.centres) / length) ** 2)
+
+
+def log_light(face: np.ndarray, black_level: float) -> np.ndarray:
+    """The log of what a `ChromaSpace.map` holds above the black level, relative to its brightest band."""
+    light = face - np.float32(black_level)
+    level = max(float(light.mean(axis=(0, 1), dtype=np.float64).max()), 1e-30)
+    return np.log(np.maximum(light / level, BLACK))
 
 
 def chi_squared_limit(dimensions: int, tail: float) -> float:

@@ -32,9 +32,9 @@ class Method:
         return cls(name, bsif.learn_filters() if filters is None else filters)
 
     def features(self, bands: np.ndarray, wavelengths: np.ndarray) -> np.ndarray:
-        """For one-class, a map of log spectra. For the rest, a row for each SVM whose scores are summed."""
+        """For one-class, a map of spectra. For the rest, a row for each SVM whose scores are summed."""
         if self.name == ONE_CLASS:
-            return ChromaSpace(wavelengths).log_map(bands)
+            return ChromaSpace(wavelengths).map(bands)
         if self.filters is None:
             signature = bands.mean(axis=(1, 2), dtype=np.float64)[None]
             return signature if self.name == "svm" else signature / np.linalg.norm(signature)

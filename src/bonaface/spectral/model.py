@@ -22,7 +22,7 @@ from bonaface.spectral.one_class import Finding, OneClassDetector
 from bonaface.spectral.population import Population
 from bonaface.spectral.uniformity import Uniformity
 
-FORMAT, VERSION = "bonaface spectral model", 1
+FORMAT, VERSION = "bonaface spectral model", 2
 MAX_FILE_BYTES = 256 * 1024**2
 # Clipping bends a spectrum, so a low score with this much of it says nothing against the person.
 EXCUSING_CLIPPED = 0.05

@@ -15,6 +15,8 @@ EACH_BAND = 0.015
 TILT = 0.05  # Of the lamp, over 500 nm.
 # How the doubt in a tone grows with its distance from light skin.
 TONE_DOUBT = 0.02
+# Exposure, melanin and blood each explain away one band. Up to this many, at most one is left to test.
+FEW_BANDS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,11 +24,13 @@ class Population:
     """chroma = centre + the shift of some skin tone + Gaussian noise of this covariance.
 
     The centre takes up the lamp and the sensor, so a population belongs to one camera.
+    `layered` chooses the curves of `skin_tones`.
     """
 
     wavelengths: np.ndarray
     centre: np.ndarray
     covariance: np.ndarray
+    layered: bool = False
 
     @classmethod
     def fit(cls, wavelengths: np.ndarray, signatures: np.ndarray, people: int) -> Self:
@@ -38,14 +42,15 @@ class Population:
             + EACH_BAND**2 * np.eye(len(slope))
             + TILT**2 * np.outer(slope, slope)
         )
-        population = cls(wavelengths, np.median(signatures, axis=0), prior)
+        layered = len(wavelengths) <= FEW_BANDS
+        population = cls(wavelengths, np.median(signatures, axis=0), prior, layered)
         for _ in range(3):
             tones, nearest = population._tones, population._to_each_tone(signatures).argmin(axis=1)
             residuals = signatures - tones.shifts[nearest]
             trust = 1 / (1 + np.arcsinh(tones.melanin[nearest]) ** 2)
             centre = np.average(residuals, axis=0, weights=trust)
             scatter = (residuals - centre).T * trust @ (residuals - centre) / len(residuals)
-            population = cls(wavelengths, centre, scatter + prior * max(15 / (people + 5), 0.4))
+            population = cls(wavelengths, centre, scatter + prior * max(15 / (people + 5), 0.4), layered)
         return population
 
     def distances(self, signatures: np.ndarray) -> np.ndarray:
@@ -55,7 +60,7 @@ class Population:
     @cached_property
     def _tones(self) -> Tones:
         """With shifts as chroma."""
-        space, tones = ChromaSpace(self.wavelengths), skin_tones(self.wavelengths)
+        space, tones = ChromaSpace(self.wavelengths), skin_tones(self.wavelengths, self.layered)
         return Tones(tones.melanin, tones.blood, tones.shifts @ (space.basis @ space.grouping).T)
 
     @cached_property

@@ -19,6 +19,9 @@ LIGHT_SKIN = {
 BLOOD = {400: 1.5, 420: 2.0, 450: 0.7, 500: 0.35, 540: 0.8, 580: 0.75, 600: 0.2, 650: 0.03, 700: 0.0}
 SURFACE_REFLECTANCE = 0.05
 MELANIN_DECAY = 120  # Nanometres in which its absorption falls by a factor of e.
+# Melanin lies over the blood, so their attenuations add, and in the absorption that leaves a term in both.
+# Without it dark skin seems to have too much blood, and a tight limit refuses it. The layered curves have it.
+LAYERED_DECAY, BLOOD_PER_MELANIN = 135, 0.75
 MELANIN_LEVELS = np.sinh(np.linspace(np.arcsinh(-0.6), np.arcsinh(4.5), 60))
 BLOOD_LEVELS = np.linspace(-0.9, 1.8, 19)
 
@@ -32,14 +35,15 @@ class Tones:
     shifts: np.ndarray
 
 
-def skin_tones(wavelengths: np.ndarray) -> Tones:
+def skin_tones(wavelengths: np.ndarray, layered: bool) -> Tones:
+    decay, coupling = (LAYERED_DECAY, BLOOD_PER_MELANIN) if layered else (MELANIN_DECAY, 0)
     light = np.interp(wavelengths, list(LIGHT_SKIN), list(LIGHT_SKIN.values()))
     melanin, blood = (levels.ravel() for levels in np.meshgrid(MELANIN_LEVELS, BLOOD_LEVELS))
     usual = np.log(light - SURFACE_REFLECTANCE) ** 2
     absorption = (
         usual
-        + np.outer(melanin, np.exp((550 - wavelengths) / MELANIN_DECAY))
-        + np.outer(blood, np.interp(wavelengths, list(BLOOD), list(BLOOD.values())))
+        + np.outer(melanin, np.exp((550 - wavelengths) / decay))
+        + np.outer(blood + coupling * melanin, np.interp(wavelengths, list(BLOOD), list(BLOOD.values())))
     )
     reflectance = SURFACE_REFLECTANCE + np.exp(-np.sqrt(np.maximum(absorption, 0.15 * usual)))
     return Tones(melanin, blood, np.log(reflectance / light))
