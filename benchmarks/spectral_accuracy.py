@@ -31,7 +31,6 @@ CAMERAS = {
     "Drawing, 61 bands of 400-1000 nm": Drawing(tuple(range(400, 1001, 10)), band_width=10, side=48),
     "Drawing, 31 bands of 400-700 nm": Drawing(tuple(range(400, 701, 10)), band_width=10, side=48),
     "Drawing, colour and 850 nm": Drawing((460, 540, 610, 850), band_width=80, noise=0.01),
-    "Drawing, 450, 550 and 850 nm": Drawing((450, 550, 850), band_width=40, noise=0.01),
 }
 METHODS = [Method.named(name) for name in (ONE_CLASS, "svm", "svm-normalised")]
 PRINTS_AND_DISPLAYS = ("inkjet", "laser", "display")

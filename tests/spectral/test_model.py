@@ -100,6 +100,8 @@ def test_training_says_what_it_lacks(manifest, tmp_path):
     )
     with pytest.raises(InputError, match="give --cropped"):
         train([replace(row, path=tmp_path / "flat.npz") for row in rows])
+    with pytest.raises(InputError, match="at least 4 bands"):
+        train([replace(row, path=tmp_path / "flat.npz") for row in rows], reader=CROPPED)
 
 
 def test_the_threshold_admits_the_share_of_development_attacks_asked_for(manifest):

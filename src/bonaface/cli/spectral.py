@@ -36,7 +36,9 @@ def reader_options(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command a `reader`."""
 
     @click.option("--cropped", is_flag=True, help="Each capture is already a face.")
-    @click.option("--wavelengths", metavar="NM", help="For files that lack them: 450,550,850 or 400:1000:5.")
+    @click.option(
+        "--wavelengths", metavar="NM", help="For files that lack them: 450,550,650,850 or 400:1000:5."
+    )
     @click.option("--dark", metavar="CAPTURE", help="A capture with the lens covered.")
     @click.option("--white", metavar="CAPTURE", help="A capture of a white target.")
     @functools.wraps(command)

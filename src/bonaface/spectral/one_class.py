@@ -18,7 +18,7 @@ from bonaface.spectral.population import FEW_BANDS, Population
 from bonaface.spectral.regions import CORE, FACE, REGIONS
 from bonaface.spectral.uniformity import Uniformity
 
-MIN_PEOPLE = 3
+MIN_PEOPLE, MIN_BANDS = 3, 4
 FOLDS = 10
 # Too few people to show their own tail are taken to have a Gaussian one, which is cut at this share.
 TAIL = 0.001
@@ -89,8 +89,11 @@ class OneClassDetector:
             raise InputError(
                 f"training needs usable bona fide captures of at least {MIN_PEOPLE} people, not {len(people)}"
             )
-        if len(wavelengths) < 2:
-            raise InputError("the one-class method needs at least two bands")
+        if len(wavelengths) < MIN_BANDS:
+            raise InputError(
+                f"the one-class method needs at least {MIN_BANDS} bands, since with fewer it takes prints for skin; "
+                "train another method on attacks"
+            )
         black_level = estimate_black_level(maps)
         log_maps = [log_light(face, black_level) for face in maps]
         uniformity = Uniformity.fit(wavelengths, log_maps)

@@ -37,7 +37,7 @@ def recipe_of(site: Site, store: str) -> Recipe:
 def joint_recipe(stored: Recipe, other: Recipe) -> Recipe:
     """The stored recipe, bound to whatever the other is. Both are pinned, and must otherwise be the same."""
     detectors = {stored.detector, other.detector} - {"auto"}
-    if len(detectors) > 1 or stored.model_dump(exclude=_LABELS) != other.model_dump(exclude=_LABELS):  # type: ignore[arg-type]
+    if len(detectors) > 1 or stored.model_dump(exclude=_LABELS) != other.model_dump(exclude=_LABELS):
         raise InputError(
             f"the store was made with the recipe {stored.name!r} and the {stored.detector} detector, and this "
             f"{other.name!r} with {other.detector} differs from it; a store has one recipe, so enrol without "
