@@ -11,6 +11,7 @@ from bonaface.manifests import Split, read_manifest
 from bonaface.results import Verdict
 from bonaface.spectral import CaptureReader, SpectralModel, train
 from bonaface.spectral.methods import METHODS
+from bonaface.spectral.one_class import OneClassDetector
 from tests.spectral.synthetic import CAMERA, CROPPED, attack, person
 
 FROZEN = Path(__file__).parent / "frozen"
@@ -101,7 +102,7 @@ def test_training_says_what_it_lacks(manifest, tmp_path):
     with pytest.raises(InputError, match="give --cropped"):
         train([replace(row, path=tmp_path / "flat.npz") for row in rows])
     with pytest.raises(InputError, match="at least 4 bands"):
-        train([replace(row, path=tmp_path / "flat.npz") for row in rows], reader=CROPPED)
+        OneClassDetector.fit(np.array([450, 550, 850]), [], ["ann", "bob", "cy"])
 
 
 def test_the_threshold_admits_the_share_of_development_attacks_asked_for(manifest):

@@ -1,0 +1,48 @@
+"""What a store of one webcam does with strangers: in `check`, and when they are offered for enrolment.
+
+python -m benchmarks.other_cameras SETS --cache FOLDER [--preset no-classifiers]
+"""
+
+from collections import defaultdict
+
+from benchmarks import suites
+from benchmarks.suites import Errors
+from bonaface.evaluation.cache import FeatureCache
+from bonaface.evaluation.datasets import open_dataset
+from bonaface.evaluation.engines import on_threads, unwatched
+from bonaface.evaluation.runner import Runner
+from bonaface.visible.cues.cue import Enrolments
+from bonaface.visible.enrolment import objection
+from bonaface.visible.scorer import Scorer
+
+
+def main() -> None:
+    sets, cache, recipe = suites.parse_arguments(__doc__)
+    webcams = suites.enrolled(sets)[-1]
+    dataset = open_dataset(webcams.manifest)
+    protocol = dataset.protocol(webcams.protocol)
+    runner = Runner(dataset, recipe, FeatureCache(cache, recipe, "cpu"), site=False)
+    runner.extract(protocol, on_threads, unwatched)
+    cohort = protocol.folds[0].test
+    seen = {probe: found for probe in cohort.probes if (found := runner.observe(probe))}
+    nobody, trials = Scorer(recipe, Enrolments()), defaultdict(list)
+    for claim, probes in runner.claims(cohort, ""):
+        if claim is None:
+            continue
+        site = Scorer(recipe, Enrolments(site=claim.cues[0].enrolments.site))
+        for probe, found in seen.items():
+            where = "the same camera" if probe in probes else "another camera"
+            trials[f"check, a store of {where}"].append((probe.bona_fide, bool(site.result(found))))
+            trials[f"enrol, a store of {where}"].append((probe.bona_fide, objection(site, found) is None))
+    for probe, found in seen.items():
+        trials["check, nobody enrolled"].append((probe.bona_fide, bool(nobody.result(found))))
+        trials["enrol, nobody enrolled"].append((probe.bona_fide, objection(nobody, found) is None))
+    for label, outcomes in sorted(trials.items()):
+        errors = Errors.of(outcomes)
+        print(
+            f"{label:<40}{errors.apcer:6.1%} of attacks accepted, {errors.bpcer:6.1%} of genuine clips refused"
+        )
+
+
+if __name__ == "__main__":
+    main()
