@@ -46,7 +46,8 @@ class Presentation:
         """Up to `count` frames from the first to the last, such that any 1 / (`count` - 2) of the clip holds one."""
         if not self.keys or count < 3 or self.length < 4 * count:
             return spread(self.length, count)
-        gap, chosen = self.length // (count - 2), [self.length - 1]
+        last = self.length - 1
+        gap, chosen = max(last // (count - 2), -(-last // (count - 1))), [last]
         # From the end backwards: a key frame if the gaps allow one, and otherwise as early a frame as they do.
         for left in reversed(range(count - 1)):
             if (after := chosen[-1]) == 0:
