@@ -1,4 +1,4 @@
-"""Face presentation attack detection that learns from genuine captures alone."""
+"""Face presentation attack detection that fits your camera from genuine captures alone."""
 
 import os
 
