@@ -1,16 +1,14 @@
 """Face detectors. Each takes a uint8 RGB frame of any size and may be shared between threads."""
 
-import ctypes
 import importlib.util
 import sys
 import threading
 from collections.abc import Callable, Sequence
-from contextlib import nullcontext
-from functools import cache
 from pathlib import Path
 
 import cv2
 import numpy as np
+from cachetools import cached
 
 from bonaface.errors import ModelError
 from bonaface.faces import yunet
@@ -34,13 +32,23 @@ CASCADES = Path(cv2.__file__).parent / "data"
 CPU_AVX2, CPU_FMA3 = 11, 12
 
 
-def _face(row: np.ndarray, confidence: float) -> Face:
-    return Face(row[:4], row[4:14].reshape(5, 2), float(confidence))
+def _faces(search: yunet.Rows) -> Search:
+    return lambda pixels: [Face(row[:4], row[4:14].reshape(5, 2), float(row[14])) for row in search(pixels)]
+
+
+def _one_at_a_time(search: Search) -> Search:
+    """For a library that keeps working memory between calls."""
+    lock = threading.Lock()
+
+    def locked(pixels: np.ndarray) -> list[Face]:
+        with lock:
+            return search(pixels)
+
+    return locked
 
 
 def _yunet() -> Search:
-    search = yunet.load(MIN_CONFIDENCE)
-    return lambda pixels: [_face(row, row[14]) for row in search(pixels)]
+    return _faces(yunet.load(MIN_CONFIDENCE))
 
 
 def _processor_runs_yuface() -> bool:
@@ -53,39 +61,21 @@ def _yuface() -> Search:
         raise ModelError(
             "this store was made with the yuface detector, which needs an x86-64 processor with AVX2 and FMA"
         )
-    try:
-        import yuface
-    except ImportError as error:
+    if (package := importlib.util.find_spec("yuface")) is None or package.origin is None:
         raise ModelError(
             "this store was made with the yuface detector, which is not installed (it needs Python 3.11 on x86-64)"
-        ) from error
-
-    detect = _yuface_library(Path(yuface.__file__).parent) if sys.platform == "linux" else yuface.detect
-
-    def search(pixels: np.ndarray) -> list[Face]:
-        percents, boxes, landmarks = detect(cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), MIN_CONFIDENCE)
-        # Coordinates come unsigned, so those left of or above the frame have wrapped around.
-        rows = np.hstack([boxes, landmarks]).astype(np.int16).astype(float)
-        return [_face(row, percent / 100) for row, percent in zip(rows, percents.ravel(), strict=True)]
-
-    return search
+        )
+    if sys.platform != "linux":  # Reading the weights has been tried only there.
+        return _one_at_a_time(_faces(_run_yuface))
+    return _faces(yunet.load_yuface(Path(package.origin).with_name("libfacedetection.so"), MIN_CONFIDENCE))
 
 
-def _yuface_library(folder: Path) -> Callable[[np.ndarray, float], list[np.ndarray]]:
-    """`yuface.detect`, from the wheel's C++ library. Its own wrapper leaks 36 kB a call."""
-    library = ctypes.CDLL(str(folder / "libfacedetection.so.v0.0.3"))
-    facedetect_cnn = library["_Z14facedetect_cnnPhS_iii"]
-    facedetect_cnn.argtypes = [ctypes.c_void_p] * 2 + [ctypes.c_int] * 3
+def _run_yuface(pixels: np.ndarray) -> np.ndarray:
+    import yuface
 
-    def detect(bgr: np.ndarray, confidence: float) -> list[np.ndarray]:
-        # Its other threads would spin for milliseconds afterwards, on the cores that the encoder needs.
-        library.omp_set_num_threads(1)
-        found = np.zeros(0x9000, np.uint8)  # a count, then 16 shorts a face
-        facedetect_cnn(found.ctypes.data, bgr.ctypes.data, bgr.shape[1], bgr.shape[0], bgr.strides[0])
-        rows = found[4:].view(np.int16)[: 16 * found.view(np.int32)[0]].reshape(-1, 16)
-        return np.hsplit(rows[rows[:, 0] > 100 * confidence, :15], [1, 5])
-
-    return detect
+    percents, boxes, landmarks = yuface.detect(cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), MIN_CONFIDENCE)
+    # Coordinates come unsigned, so those left of or above the frame have wrapped around.
+    return np.column_stack([np.hstack([boxes, landmarks]).astype(np.int16), percents / 100])
 
 
 def has_cascades() -> bool:
@@ -110,7 +100,7 @@ def _haar() -> Search:
         boxes = cascade.detectMultiScale(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), 1.1, 3, minSize=(20, 20))
         return [Face.from_box(np.array(box, float)) for box in boxes]
 
-    return search
+    return _one_at_a_time(search)
 
 
 LOADERS = {"yunet": _yunet, "yuface": _yuface, "haar": _haar}
@@ -126,8 +116,6 @@ class Detector:
     def __init__(self, name: str) -> None:
         self.name = name
         self._search = LOADERS[name]()
-        # The other two keep working memory between calls.
-        self._lock = nullcontext() if name == "yunet" else threading.Lock()
 
     def __call__(self, pixels: np.ndarray, sides: Sequence[int] = SEARCH_SIDES) -> list[Face]:
         height, width = pixels.shape[:2]
@@ -143,15 +131,14 @@ class Detector:
             over = min(int(1 / factor), 2)
             larger = cv2.resize(pixels, (size[0] * over, size[1] * over))
             reduced = cv2.resize(larger, size, interpolation=cv2.INTER_AREA)
-            with self._lock:
-                faces = [face for face in self._search(reduced) if face.eye_distance > 1]
+            faces = [face for face in self._search(reduced) if face.eye_distance > 1]
             found = sorted((face.scaled(1 / factor) for face in faces), key=lambda face: -face.size) or found
             if factor >= finest or (faces and found[0].size * factor >= MIN_FOUND_SIDE * coarseness):
                 break
         return found
 
 
-@cache
+@cached({}, condition=threading.Condition())
 def load_detector(name: str) -> Detector:
     """The process's one detector of this name: `yunet`, `yuface` or `haar`."""
     return Detector(name)

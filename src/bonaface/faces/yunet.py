@@ -1,7 +1,8 @@
-"""YuNet on ONNX Runtime, which is quicker than OpenCV's own runner, and lets threads search side by side."""
+"""YuNet on ONNX Runtime, which is quicker than OpenCV's or `yuface`'s own runner, and lets threads search at once."""
 
 from collections.abc import Callable
 from functools import lru_cache
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -10,24 +11,50 @@ from bonaface.runtime import open_session
 from bonaface.weights import files
 from bonaface.weights.catalogue import YUNET
 
+Rows = Callable[[np.ndarray], np.ndarray]
+"""RGB pixels to a row for each face: its box, its five landmarks and the confidence."""
+
 STRIDES = (8, 16, 32)  # It proposes a face for every square cell of each of these sides.
-MAX_OVERLAP = 0.3
 
 
-def _for_any_size() -> bytes:
-    """The published graph, with its outputs joined: two probabilities, a box and five landmarks for each cell."""
-    import onnx
+def load(min_confidence: float) -> Rows:
+    """From the published file. It finds what OpenCV's `FaceDetectorYN` does."""
 
-    model = onnx.load(files.fetch(YUNET))
-    graph, levels = model.graph, [f"level_{stride}" for stride in STRIDES]
-    for level, stride in zip(levels, STRIDES, strict=True):
-        parts = [f"{part}_{stride}" for part in ("cls", "obj", "bbox", "kps")]
-        graph.node.append(onnx.helper.make_node("Concat", parts, [level], axis=2))
-    graph.node.append(onnx.helper.make_node("Concat", levels, ["cells"], axis=1))
-    del graph.value_info[:], graph.output[:]
-    graph.output.append(onnx.helper.make_tensor_value_info("cells", onnx.TensorProto.FLOAT, None))
-    graph.input[0].type.tensor_type.ClearField("shape")
-    return model.SerializeToString()
+    def build() -> bytes:
+        from bonaface.faces.yunet_graph import from_published
+
+        return from_published(files.fetch(YUNET), STRIDES)
+
+    propose = _proposer(files.derived(f"yunet-{YUNET.sha256[:8]}-joined", build), min_confidence)
+
+    def search(pixels: np.ndarray) -> np.ndarray:
+        rows = propose(pixels)
+        return rows[_distinct(rows[:, :4].astype(int), rows[:, 14], max_overlap=0.3)]
+
+    return search
+
+
+def load_yuface(library: Path, min_confidence: float) -> Rows:
+    """From the weights in `yuface`'s library. It finds what that does, in whole pixels and whole per cents."""
+
+    def build() -> bytes:
+        from bonaface.faces.yunet_graph import from_yuface
+
+        return from_yuface(library)
+
+    propose = _proposer(files.derived(f"yuface-{files.sha256(library)[:8]}", build), min_confidence)
+    units = np.array([1] * 14 + [100])
+
+    def search(pixels: np.ndarray) -> np.ndarray:
+        rows = propose(pixels)
+        rows = np.trunc(rows[_distinct(rows[:, :4], rows[:, 14], max_overlap=0.45)] * units) / units
+        return rows[rows[:, 14] > min_confidence]
+
+    return search
+
+
+def _distinct(boxes: np.ndarray, confidences: np.ndarray, max_overlap: float) -> list[int]:
+    return list(cv2.dnn.NMSBoxes(boxes.tolist(), confidences.tolist(), 0, max_overlap))
 
 
 @lru_cache(maxsize=64)
@@ -37,11 +64,11 @@ def _cells(height: int, width: int) -> np.ndarray:
     return np.vstack([np.column_stack([x, y, np.full_like(x, stride)]) for (y, x), stride in grids])
 
 
-def load(min_confidence: float) -> Callable[[np.ndarray], np.ndarray]:
-    """A function from RGB pixels to a row for each face: its box, its five landmarks and the confidence."""
-    session = open_session(files.derived(f"yunet-{YUNET.sha256[:8]}-joined", _for_any_size), "cpu", threads=1)
+def _proposer(graph: bytes, min_confidence: float) -> Rows:
+    """Neighbouring cells each propose the same face."""
+    session = open_session(graph, "cpu", threads=1)
 
-    def search(pixels: np.ndarray) -> np.ndarray:
+    def propose(pixels: np.ndarray) -> np.ndarray:
         height, width = (side + -side % STRIDES[-1] for side in pixels.shape[:2])
         padded = np.zeros((1, 3, height, width), np.float32)
         padded[0, :, : pixels.shape[0], : pixels.shape[1]] = pixels.transpose(2, 0, 1)[::-1]
@@ -51,8 +78,6 @@ def load(min_confidence: float) -> Callable[[np.ndarray], np.ndarray]:
         points = found[:, 2:].reshape(-1, 7, 2) * cells[:, 2, None, None] + cells[:, None, :2]
         points[:, 1] = np.exp(found[:, 4:6]) * cells[:, 2:]
         points[:, 0] -= points[:, 1] / 2
-        rows = np.column_stack([points.reshape(-1, 14), np.sqrt(found[:, 0] * found[:, 1])])
-        kept = cv2.dnn.NMSBoxes(rows[:, :4].astype(int).tolist(), rows[:, 14].tolist(), 0, MAX_OVERLAP)
-        return rows[list(kept)]
+        return np.column_stack([points.reshape(-1, 14), np.sqrt(found[:, 0] * found[:, 1])])
 
-    return search
+    return propose
