@@ -18,7 +18,7 @@ Value = TypeVar("Value")
 Progress = Callable[[Sequence[Any]], Iterable[Any]]
 """Wraps the presentations of a long call, as `tqdm` does."""
 
-_spreading: list[None] = []  # an item for each call of `side_by_side` that is under way
+_spreading: list[None] = []  # an item for each spreading of jobs that is under way
 
 
 @cache
@@ -67,21 +67,46 @@ def busy() -> bool:
     return bool(_spreading)
 
 
+@contextmanager
+def _spread() -> Iterator[list[Future[Any]]]:
+    """The cores are busy until the block ends. Then those of the list's jobs that have not begun are dropped."""
+    futures: list[Future[Any]] = []
+    _spreading.append(None)
+    try:
+        yield futures
+    finally:
+        _spreading.pop()
+        for future in futures:
+            future.cancel()
+
+
+def _finish(jobs: Sequence[Callable[[], Value]], futures: Sequence[Future[Value]]) -> list[Value]:
+    """Do each job that the pool has not begun, and then wait for the others."""
+    own = {place: job() for place, job in enumerate(jobs) if futures[place].cancel()}
+    return [own[place] if place in own else future.result() for place, future in enumerate(futures)]
+
+
 def side_by_side(jobs: Iterable[Callable[[], Value]]) -> list[Value]:
     """The caller does every job that no thread of the pool has begun, so a job may itself spread its work."""
     jobs = list(jobs)
     if cores() == 1 or len(jobs) < 2:
         return [job() for job in jobs]
-    # The pool begins at the end, and the caller at the start.
-    futures = {place: _pool().submit(jobs[place]) for place in range(len(jobs) - 1, 0, -1)}
-    _spreading.append(None)
-    try:
-        own = {place: job() for place, job in enumerate(jobs) if not place or futures[place].cancel()}
-        return [own[place] if place in own else futures[place].result() for place in range(len(jobs))]
-    finally:
-        _spreading.pop()
-        for future in futures.values():
-            future.cancel()
+    with _spread() as futures:
+        # The pool begins at the end, and the caller at the start.
+        futures += [_pool().submit(job) for job in jobs[:0:-1]]
+        return [jobs[0](), *_finish(jobs[1:], futures[::-1])]
+
+
+def as_they_come(jobs: Iterable[Callable[[], Value]]) -> list[Value]:
+    """For jobs that take time to make. The pool begins each at once, and in the end the caller does those left."""
+    if cores() == 1:
+        return [job() for job in jobs]
+    with _spread() as futures:
+        made = []
+        for job in jobs:
+            made.append(job)
+            futures.append(_pool().submit(job))
+        return _finish(made[::-1], futures[::-1])[::-1]
 
 
 @contextmanager

@@ -49,6 +49,10 @@ class Presentation:
     read: Callable[[Iterable[int]], Iterator[Frame]]
     keys: Sequence[int] = ()
 
+    def cost(self, index: int) -> int:
+        """How many frames are decoded to read this one alone."""
+        return 1 + index - self.keys[bisect_right(self.keys, index) - 1] if self.keys else 1
+
     def spread(self, count: int) -> list[int]:
         """Up to `count` frames, the first among them, such that any 1 / (`count` - 2) of the clip holds one."""
         if not self.keys or count < 3 or self.length < 4 * count:

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, BinaryIO
 
 import av
@@ -32,18 +32,23 @@ MAX_THREADS = 4  # Each decodes a frame ahead of the one that is wanted.
 @contextmanager
 def open_video(file: BinaryIO, name: str) -> Iterator["Video"]:
     """Its frames can be read until the block ends."""
-    with reading(name, "video"):
-        file.seek(0)
-        try:
-            container = av.open(file, "r", container_options=SANDBOX | NO_PROBING, **ANY_TAGS)
-        except (av.FFmpegError, OSError):
-            raise MediaError(
-                f"{name}: not a whole JPEG, PNG, WebP, BMP, TIFF or HEIC image, or MP4, MOV, WebM, MKV or AVI video"
-            ) from None
-    with container:
+    with ExitStack() as stack:
         with reading(name, "video"):
-            video = Video(container, name)
+            # It is opened twice, since not every file can be sought back to its first packet.
+            with _container(file, name) as container:
+                index = _index(container, name)
+            video = Video(stack.enter_context(_container(file, name)), name, *index)
         yield video
+
+
+def _container(file: BinaryIO, name: str) -> InputContainer:
+    file.seek(0)
+    try:
+        return av.open(file, "r", container_options=SANDBOX | NO_PROBING, **ANY_TAGS)
+    except (av.FFmpegError, OSError):
+        raise MediaError(
+            f"{name}: not a whole JPEG, PNG, WebP, BMP, TIFF or HEIC image, or MP4, MOV, WebM, MKV or AVI video"
+        ) from None
 
 
 class Video:
@@ -53,14 +58,17 @@ class Video:
     duration, as in a browser's WebM. It decodes only the first picture: as in a player, the video starts there.
     """
 
-    def __init__(self, container: InputContainer, name: str) -> None:
-        if not container.streams.video or container.streams.video[0].codec_context is None:
-            raise MediaError(f"{name}: the file holds no video that can be decoded")
+    def __init__(self, container: InputContainer, name: str, times: list[int], key_times: list[int]) -> None:
         self._container, self._name, self._stream = container, name, container.streams.video[0]
         self._stream.codec_context.thread_type = "AUTO"
         self._stream.codec_context.thread_count = min(cores(), MAX_THREADS)
         self._is_avi = container.format.name == "avi"  # It has no presentation times, so frames are counted.
-        self._first, times, key_times = self._index()
+        self._wanted = times[0]
+        # The first reading goes on from where this decoder stops.
+        self._begun: Iterator[av.VideoFrame] | None = self._decode_from(None)
+        if (first := next(self._begun, None)) is None:
+            raise MediaError(f"{name}: the video is damaged: no frame of it can be decoded")
+        self._first = first
         self._times = (
             times if self._is_avi or self._first.pts is None else times[bisect_left(times, self._first.pts) :]
         )
@@ -87,73 +95,81 @@ class Video:
 
     def pictures(self, indices: Iterable[int]) -> Iterator[tuple[int, av.VideoFrame]]:
         """As `read`, but with their numbers, and as the decoder gives them."""
-        stream, pictures, index = self._stream, None, 0
-        position, picture = 0, self._first
-
-        def decode_from(key: int) -> Iterator[tuple[int, av.VideoFrame]]:
-            self._container.seek(self._times[key] if key else self._start, stream=stream)
-            place = key - 1
-            for packet in self._container.demux(stream):
-                # A frame before the wanted one is needed only if others are predicted from it.
-                early = not self._is_avi and packet.pts is not None and packet.pts < self._times[index]
-                stream.codec_context.skip_frame = "NONREF" if early else "DEFAULT"
-                for found in stream.codec_context.decode(packet):
-                    counted = self._is_avi or found.pts is None
-                    place = place + 1 if counted else bisect_left(self._times, found.pts or 0)
-                    yield place, found
-
+        begun, self._begun = self._begun, None
+        position, picture, pictures = 0, self._first, None
         for index in indices:
+            self._wanted = self._times[index]
             key = self.keys[bisect_right(self.keys, index) - 1] if self._can_seek else 0
             if key > position + 1 or (key and pictures is None):
-                pictures = decode_from(key)
+                begun, pictures = None, self._numbered(self._decode_from(self._times[key]), key)
                 if (landed := next(pictures, None)) is not None and landed[0] <= index:
                     position, picture = landed
                 else:  # With intra refresh, a key frame only begins a picture, which is whole many frames later.
                     self._can_seek, pictures = False, None
-            pictures = pictures or decode_from(0)
+            if pictures is None:
+                pictures = self._numbered(begun or self._decode_from(self._start), 1 if begun else 0)
             while position < index:
                 if (following := next(pictures, None)) is None or following[0] > index + MAX_GAP:
                     raise MediaError(f"{self._name}: the video is damaged or cut short at frame {index}")
                 position, picture = following
             yield index, picture
 
-    def _index(self) -> tuple[av.VideoFrame, list[int], list[int]]:
-        """The first picture, every frame's time in order, and the times of the key frames."""
-        container, stream = self._container, self._stream
-        check_size(self._name, stream.codec_context.width, stream.codec_context.height, MAX_VIDEO_PIXELS)
-        declared = (container.duration or 0) / av.time_base
-        if self._is_avi:  # FFmpeg shortens a cut AVI's duration to match, but not its count.
-            declared = stream.frames % UNCOUNTED * float(stream.time_base or 0)
-        first, end = None, 0.0
-        times: list[int] = []
-        key_times: list[int] = []
-        for packet in container.demux():
-            if first is None and packet.stream is stream:
-                # Before the first key frame, some decoders complain where others give nothing.
-                with suppress(*() if key_times or packet.is_keyframe else (av.InvalidDataError,)):
-                    first = next(iter(stream.codec_context.decode(packet)), None)
-            time = packet.dts if packet.pts is None else packet.pts
-            if time is None or packet.size == 0:
-                continue
-            tick = float(packet.time_base or 0)
-            end = max(end, (time + (packet.duration or 0)) * tick)
-            if packet.stream is stream and packet.is_keyframe:
-                key_times.append(time)
-            if packet.stream is stream and not packet.is_discard:
-                times.append(time)
-                self._check_length(max(declared, end) - times[0] * tick, len(times))
-        # What is missing could have been the attack, so a part is not judged for the whole.
-        if not times or end < 0.95 * declared - 0.25:
-            raise MediaError(f"{self._name}: the video is cut short, at {end:.1f} of {declared:.1f} seconds")
-        if first is None:
-            raise MediaError(f"{self._name}: the video is damaged: no frame of it can be decoded")
-        return first, sorted(times), key_times
+    def _decode_from(self, time: int | None) -> Iterator[av.VideoFrame]:
+        """From the key frame at this time, or from the file's first packet."""
+        decoder, keyed = self._stream.codec_context, time is not None
+        if time is not None:
+            self._container.seek(time, stream=self._stream)
+        for packet in self._container.demux(self._stream):
+            # A frame before the wanted one is needed only if others are predicted from it.
+            early = not self._is_avi and packet.pts is not None and packet.pts < self._wanted
+            decoder.skip_frame = "NONREF" if early else "DEFAULT"
+            keyed = keyed or packet.is_keyframe
+            # Before the first key frame, some decoders complain where others give nothing.
+            with suppress(*() if keyed else (av.InvalidDataError,)):
+                yield from decoder.decode(packet)
 
-    def _check_length(self, seconds: float, frames: int) -> None:
-        if seconds > MAX_SECONDS or frames > MAX_FRAMES:
-            raise LimitError(
-                f"{self._name}: the video is over the limit of {MAX_SECONDS // 60} minutes or {MAX_FRAMES} frames"
-            )
+    def _numbered(self, pictures: Iterator[av.VideoFrame], first: int) -> Iterator[tuple[int, av.VideoFrame]]:
+        place = first - 1
+        for picture in pictures:
+            counted = self._is_avi or picture.pts is None
+            place = place + 1 if counted else bisect_left(self._times, picture.pts or 0)
+            yield place, picture
+
+
+def _index(container: InputContainer, name: str) -> tuple[list[int], list[int]]:
+    """Every frame's time in order, and the times of the key frames."""
+    if not container.streams.video or container.streams.video[0].codec_context is None:
+        raise MediaError(f"{name}: the file holds no video that can be decoded")
+    stream = container.streams.video[0]
+    check_size(name, stream.codec_context.width, stream.codec_context.height, MAX_VIDEO_PIXELS)
+    declared = (container.duration or 0) / av.time_base
+    if container.format.name == "avi":  # FFmpeg shortens a cut AVI's duration to match, but not its count.
+        declared = stream.frames % UNCOUNTED * float(stream.time_base or 0)
+    end = 0.0
+    times: list[int] = []
+    key_times: list[int] = []
+    for packet in container.demux():
+        time = packet.dts if packet.pts is None else packet.pts
+        if time is None or packet.size == 0:
+            continue
+        tick = float(packet.time_base or 0)
+        end = max(end, (time + (packet.duration or 0)) * tick)
+        if packet.stream is stream and packet.is_keyframe:
+            key_times.append(time)
+        if packet.stream is stream and not packet.is_discard:
+            times.append(time)
+            _check_length(name, max(declared, end) - times[0] * tick, len(times))
+    # What is missing could have been the attack, so a part is not judged for the whole.
+    if not times or end < 0.95 * declared - 0.25:
+        raise MediaError(f"{name}: the video is cut short, at {end:.1f} of {declared:.1f} seconds")
+    return sorted(times), key_times
+
+
+def _check_length(name: str, seconds: float, frames: int) -> None:
+    if seconds > MAX_SECONDS or frames > MAX_FRAMES:
+        raise LimitError(
+            f"{name}: the video is over the limit of {MAX_SECONDS // 60} minutes or {MAX_FRAMES} frames"
+        )
 
 
 def upright(picture: av.VideoFrame, name: str, index: int) -> Frame:

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
+from bonaface.machine import as_they_come
 from bonaface.media.frames import Frame
 from bonaface.media.presentations import Presentation
 from bonaface.results import Reason
@@ -12,6 +14,7 @@ from bonaface.visible.inspection import Inspected
 EMPTY = frozenset({Reason.NO_FACE, Reason.TOO_DARK, Reason.TOO_SMALL})
 # These do not pass from one frame to the next, and each is a way to show a picture without having it judged.
 LASTING = frozenset({Reason.SEVERAL_FACES, Reason.TOO_LITTLE_CONTEXT})
+MAX_REREAD = 16  # frames that may have to be decoded again, to go back to a segment
 
 Inspect = Callable[[Frame], Inspected]
 
@@ -35,15 +38,21 @@ def select(presentation: Presentation, segments: int, inspect: Inspect) -> Selec
         return Selection([], [Reason.NO_FACE], 0)
     starts = presentation.spread(segments)
     tried: dict[int, list[Inspected]] = {start: [] for start in starts}
+    if len(starts) > 1 and all(presentation.cost(start) <= MAX_REREAD for start in starts):
+        # Most frames are usable, so the next segment's is decoded before that is known.
+        firsts = as_they_come(partial(inspect, frame) for frame in presentation.read(starts))
+        tried = {start: [first] for start, first in zip(starts, firsts, strict=True)}
     current = starts[0]
 
     def wanted() -> Iterator[int]:
         nonlocal current
         for current, stop in zip(starts, [*starts[1:], presentation.length], strict=True):
-            for index in sorted({current, min(current + 1, stop - 1), (current + stop) // 2}):
-                yield index
-                if tried[current][-1].fault in (None, *LASTING):
-                    break
+            looks, places = (
+                tried[current],
+                sorted({current, min(current + 1, stop - 1), (current + stop) // 2}),
+            )
+            while len(looks) < len(places) and not (looks and looks[-1].fault in (None, *LASTING)):
+                yield places[len(looks)]
 
     for frame in presentation.read(wanted()):
         tried[current].append(inspect(frame))
