@@ -24,12 +24,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 from cryptography.fernet import Fernet
 
-from bonaface.errors import BonafaceError
+from bonaface.errors import BonafaceError, unknown_subject
 from bonaface.names import clean_name
 from bonaface.results import Reason, Result, Verdict
 from bonaface.store import attempts as records
 from bonaface.store.attempts import Applicant, Claimant
-from bonaface.store.contents import unknown_subject
 from bonaface.store.database import Database
 
 if TYPE_CHECKING:

@@ -34,6 +34,10 @@ class UnknownSubjectError(BonafaceError, LookupError):
     """Nobody of that name is enrolled."""
 
 
+def unknown_subject(name: str) -> UnknownSubjectError:
+    return UnknownSubjectError(f"nobody called {name!r} is enrolled")
+
+
 class ModelError(BonafaceError):
     """A model file that is missing, unreachable, corrupt or from a newer release."""
 

@@ -1,7 +1,10 @@
 """Sessions of ONNX Runtime, on the device that a user names."""
 
+import sys
 import threading
 from collections.abc import Callable
+from contextlib import redirect_stdout
+from pathlib import Path
 from typing import Any
 
 from cachetools import cached
@@ -20,7 +23,10 @@ def parse_device(device: str) -> tuple[str, int]:
     return kind, int(number or 0)
 
 
-def open_session(model: bytes, device: str, threads: int) -> Any:
+def open_session(
+    model: bytes, device: str, threads: int, *, optimise: bool = True, save_as: Path | None = None
+) -> Any:
+    """`save_as` is given the optimised graph, which a later session need not `optimise`."""
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()  # It may have been imported before bonaface could set its switch.
@@ -29,12 +35,19 @@ def open_session(model: bytes, device: str, threads: int) -> Any:
     options.intra_op_num_threads = threads
     # Idle threads would otherwise spin, on the cores that the detector and other requests need.
     options.add_session_config_entry("session.force_spinning_stop", "1")
+    if not optimise:
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    if save_as is not None:
+        options.optimized_model_filepath = str(save_as)
     kind, number = parse_device(device)
     if kind == "cpu":
         return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
     cuda = "CUDAExecutionProvider"
     if cuda in onnxruntime.get_available_providers():
-        session = onnxruntime.InferenceSession(model, options, providers=[(cuda, {"device_id": number})])
+        with redirect_stdout(sys.stderr):  # It prints what it misses.
+            onnxruntime.preload_dlls()  # CUDA's and cuDNN's, wherever pip has put them.
+        settings = {"device_id": number, "cudnn_conv_algo_search": "HEURISTIC", "use_tf32": 0}
+        session = onnxruntime.InferenceSession(model, options, providers=[(cuda, settings)])
         if cuda in session.get_providers():  # It falls back to the CPU by itself.
             return session
     raise InputError(

@@ -59,19 +59,29 @@ def expected():
     return torch.stack([*outputs, last], dim=1).numpy()
 
 
-@pytest.mark.parametrize(("quantised", "least"), [(False, 0.99999), (True, 0.8)])
-def test_the_graph_gives_timms_tokens_at_every_block(expected, quantised, least):
-    graph = dinov2_graph.build(files.fetch(DINOV2_SMALL), SIZE, BLOCKS, quantised=quantised)
-    session = open_session(graph, "cpu", threads=1)
-    tokens = np.stack([np.concatenate(session.run(None, {"pixels": crop[None]})) for crop in CROPS])
-    assert (tokens.shape, tokens.dtype) == (expected.shape, np.float32)
-    lengths = np.linalg.norm(tokens, axis=-1) * np.linalg.norm(expected, axis=-1)
-    assert (np.vecdot(tokens, expected) / lengths).min() > least
+def pooled(tokens):
+    """The class token, then the mean of all 5x5 patches, that of the outer ring, and their deviation."""
+    patches, ring = tokens[..., 1:, :], np.pad(np.zeros((3, 3), bool), 1, constant_values=True).ravel()
+    means = [patches.mean(axis=-2), patches[..., ring, :].mean(axis=-2)]
+    return np.stack([tokens[..., 0, :], *means, patches.std(axis=-2)], axis=-2)
 
 
-def test_the_graph_for_a_gpu_gives_a_batch_the_tokens_of_its_crops():
-    session = open_session(
-        dinov2_graph.build(files.fetch(DINOV2_SMALL), SIZE, (2,), quantised=False), "cpu", 1
+def session_of(blocks, precision):
+    return open_session(
+        dinov2_graph.build(files.fetch(DINOV2_SMALL), SIZE, blocks, precision), "cpu", threads=1
     )
+
+
+@pytest.mark.parametrize(("precision", "least"), [("float32", 0.99999), ("float16", 0.999), ("int8", 0.8)])
+def test_the_graph_pools_timms_tokens_at_every_block(expected, precision, least):
+    session, expected = session_of(BLOCKS, precision), pooled(expected)
+    found = np.stack([np.concatenate(session.run(None, {"pixels": crop[None]})) for crop in CROPS])
+    assert (found.shape, found.dtype) == (expected.shape, np.float32)
+    lengths = np.linalg.norm(found, axis=-1) * np.linalg.norm(expected, axis=-1)
+    assert (np.vecdot(found, expected) / lengths).min() > least
+
+
+def test_the_graph_for_a_gpu_gives_a_batch_the_features_of_its_crops():
+    session = session_of((2,), "float16")
     alone = np.concatenate([session.run(None, {"pixels": crop[None]})[0] for crop in CROPS])
     assert session.run(None, {"pixels": CROPS})[0] == pytest.approx(alone, abs=1e-4)

@@ -51,7 +51,7 @@ def _weakest_side(*sides: np.ndarray) -> float:
 def enclosure(pixels: np.ndarray, face: Face) -> float:
     """From 0 to 1: how clearly edges run on all four sides of the face, or beside it and through both shoulders."""
     # Black stands for what is outside the frame, and its border is masked so as not to count as an edge.
-    grey = cv2.max(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), 1)  # type: ignore[call-overload]
+    grey = cv2.max(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), 1)
     grey = crop(grey, region_transform(face, 0, 2 * REACH, 2 * REACH, SIZE), SIZE, cv2.BORDER_CONSTANT)
     inside = cv2.erode((grey > 0).astype(np.uint8), np.ones((5, 5), np.uint8))
     grey = 16 * np.sqrt(grey + np.float32(4))  # A dark bezel against a dark room is an edge too.

@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
 
-from bonaface.runtime import open_session
 from bonaface.weights import files
 from bonaface.weights.catalogue import YUNET
+from bonaface.weights.sessions import small_session
 
 Rows = Callable[[np.ndarray], np.ndarray]
 """RGB pixels to a row for each face: its box, its five landmarks and the confidence."""
@@ -25,7 +26,7 @@ def load(min_confidence: float) -> Rows:
 
         return from_published(files.fetch(YUNET), STRIDES)
 
-    propose = _proposer(files.derived(f"yunet-{YUNET.sha256[:8]}-joined", build), min_confidence)
+    propose = _proposer(small_session(f"yunet-{YUNET.sha256[:8]}-joined", build), min_confidence)
 
     def search(pixels: np.ndarray) -> np.ndarray:
         rows = propose(pixels)
@@ -42,7 +43,7 @@ def load_yuface(library: Path, min_confidence: float) -> Rows:
 
         return from_yuface(library)
 
-    propose = _proposer(files.derived(f"yuface-{files.sha256(library)[:8]}", build), min_confidence)
+    propose = _proposer(small_session(f"yuface-{files.sha256(library)[:8]}", build), min_confidence)
     units = np.array([1] * 14 + [100])
 
     def search(pixels: np.ndarray) -> np.ndarray:
@@ -64,9 +65,8 @@ def _cells(height: int, width: int) -> np.ndarray:
     return np.vstack([np.column_stack([x, y, np.full_like(x, stride)]) for (y, x), stride in grids])
 
 
-def _proposer(graph: bytes, min_confidence: float) -> Rows:
+def _proposer(session: Any, min_confidence: float) -> Rows:
     """Neighbouring cells each propose the same face."""
-    session = open_session(graph, "cpu", threads=1)
 
     def propose(pixels: np.ndarray) -> np.ndarray:
         height, width = (side + -side % STRIDES[-1] for side in pixels.shape[:2])

@@ -1,50 +1,42 @@
-"""DINOv2-small as an 8-bit ONNX graph, built from its published weights so that PyTorch is not needed.
+"""DINOv2-small as an ONNX graph, built from its published weights so that PyTorch is not needed.
 
-The graph takes uint8 RGB crops and gives the normalised tokens of some of its blocks, the class token first. Give
-the 8-bit one a crop at a time: it quantises over the whole input, so a crop's features would depend on its neighbours.
+The graph takes uint8 RGB crops. For each of some blocks it gives the normalised tokens, pooled in each of the ways of
+`Tokens`. Give the 8-bit one a crop at a time: it quantises over the whole input, so a crop's features would depend on
+its neighbours.
 """
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Literal, get_args
 
 import cv2
 import numpy as np
-from onnx import NodeProto, TensorProto, helper, numpy_helper
+from onnx import TensorProto
 from safetensors.numpy import load_file
+
+from bonaface.graphs import CONTRIB, GraphBuilder
+from bonaface.recipes.networks import Tokens
 
 PATCH, WIDTH, HEADS, BLOCKS, TRAINED_GRID = 14, 384, 6, 12, 37
 MEAN = np.array([0.485, 0.456, 0.406]) * 255
 DEVIATION = np.array([0.229, 0.224, 0.225]) * 255
 # Weights use 7 of their 8 bits: with all 8, processors without VNNI overflow and give other features.
 LEVELS = 63
-CONTRIB = "com.microsoft"
+
+Precision = Literal["int8", "float16", "float32"]
+"""Of the blocks. What comes before and after them is always float32."""
 
 
-class _Builder:
-    """Each method adds nodes and returns the name of their output."""
-
-    def __init__(self, tensors: dict[str, np.ndarray], quantised: bool) -> None:
-        self.tensors = tensors
-        self.quantised = quantised
-        self.nodes: list[NodeProto] = []
-        self.constants: list[TensorProto] = []
-
-    def op(self, kind: str, *inputs: str | np.ndarray, **attributes: Any) -> str:
-        names = [item if isinstance(item, str) else self.constant(item) for item in inputs]
-        self.nodes.append(helper.make_node(kind, names, [f"node{len(self.nodes)}"], **attributes))
-        return self.nodes[-1].output[0]
-
-    def constant(self, array: np.ndarray) -> str:
-        array = array.astype(np.float32) if array.dtype == np.float64 else array
-        self.constants.append(numpy_helper.from_array(array, f"constant{len(self.constants)}"))
-        return self.constants[-1].name
+class _Builder(GraphBuilder):
+    def __init__(self, tensors: dict[str, np.ndarray], precision: Precision) -> None:
+        super().__init__()
+        self.tensors, self.precision = tensors, precision
 
     def layer(self, name: str) -> tuple[np.ndarray, np.ndarray]:
         return self.tensors[f"{name}.weight"], self.tensors[f"{name}.bias"]
 
     def linear(self, x: str, weight: np.ndarray, bias: np.ndarray, *, exact: bool = False) -> str:
-        if exact or not self.quantised:
+        if exact or self.precision != "int8":
             return self.op("Add", self.op("MatMul", x, weight.T), bias)
         scale = np.maximum(np.abs(weight).max(axis=1), 1e-12) / LEVELS
         levels = np.round(weight.T / scale).astype(np.int8)
@@ -63,7 +55,7 @@ class _Builder:
         weight, bias = self.layer("embeddings.patch_embeddings.projection")
         weight = weight.transpose(0, 2, 3, 1) / DEVIATION  # The input's normalisation folds into this layer.
         bias = bias - (weight * MEAN).sum(axis=(1, 2, 3))
-        x = self.linear(self.op("Cast", x, to=TensorProto.FLOAT), weight.reshape(WIDTH, -1), bias, exact=True)
+        x = self.linear(self.cast(x, np.float32), weight.reshape(WIDTH, -1), bias, exact=True)
 
         positions = self.tensors["embeddings.position_embeddings"][0]
         resize = _bicubic(grid)
@@ -92,30 +84,38 @@ class _Builder:
         hidden = self.op("Gelu", *self.branch_in(x, f"{name}.norm2", [f"{name}.mlp.fc1"]), domain=CONTRIB)
         return self.branch_out(x, hidden, f"{name}.mlp.fc2", f"{name}.layer_scale2")
 
+    def pool(self, x: str, grid: int) -> str:
+        """Shape (crops, poolings, width). All the tokens would take a GPU longer to hand over than to make."""
+        from_centre = np.abs((np.indices((grid, grid)) + 0.5) / grid - 0.5).max(axis=0).ravel()
+        patches = self.op("Slice", x, *np.array([[1], [1 + grid**2], [1]]))
+
+        def mean(tokens: str, chosen: np.ndarray) -> str:
+            return self.op("MatMul", chosen[None] / max(chosen.sum(), 1), tokens)
+
+        pooled = {
+            "class": self.op("Slice", x, *np.array([[0], [1], [1]])),
+            "patches": mean(patches, from_centre >= 0),
+            "border": mean(patches, from_centre >= 0.3),
+        }
+        centred = self.op("Sub", patches, pooled["patches"])
+        pooled["spread"] = self.op("Sqrt", mean(self.op("Mul", centred, centred), from_centre >= 0))
+        return self.op("Concat", *(pooled[name] for name in get_args(Tokens)), axis=1)
+
 
 def _bicubic(grid: int) -> np.ndarray:
     """The matrix that resamples one axis of the position embeddings, as PyTorch's bicubic mode does."""
     return cv2.resize(np.eye(TRAINED_GRID), (TRAINED_GRID, grid), interpolation=cv2.INTER_CUBIC)
 
 
-def build(weights: Path, size: int, blocks: Sequence[int], *, quantised: bool = True) -> bytes:
+def build(weights: Path, size: int, blocks: Sequence[int], precision: Precision) -> bytes:
     """The serialised graph for crops of `size` pixels a side, a multiple of 14. Blocks count from 1, and ascend."""
-    builder = _Builder(load_file(weights), quantised)
-    x = builder.embed("pixels", size // PATCH)
+    builder, grid = _Builder(load_file(weights), precision), size // PATCH
+    ends = [builder.cast(builder.embed("pixels", grid), np.float16 if precision == "float16" else np.float32)]
+    for block in range(blocks[-1]):
+        ends.append(builder.block(ends[-1], f"encoder.layer.{block}"))
     outputs = []
-    for block in range(1, blocks[-1] + 1):
-        x = builder.block(x, f"encoder.layer.{block - 1}")
-        if block in blocks:
-            # The final gains were learned for the last block alone.
-            gains = builder.layer("layernorm") if block == BLOCKS else (np.ones(WIDTH), np.zeros(WIDTH))
-            outputs.append(builder.norm(x, *gains))
-    shape: list[str | int] = ["crops", 1 + (size // PATCH) ** 2, WIDTH]
-    graph = helper.make_graph(
-        builder.nodes,
-        "dinov2-small",
-        [helper.make_tensor_value_info("pixels", TensorProto.UINT8, ["crops", size, size, 3])],
-        [helper.make_tensor_value_info(tokens, TensorProto.FLOAT, shape) for tokens in outputs],
-        builder.constants,
-    )
-    opsets = [helper.make_opsetid("", 17), helper.make_opsetid(CONTRIB, 1)]
-    return helper.make_model(graph, opset_imports=opsets, ir_version=8).SerializeToString()
+    for block in blocks:
+        # The final gains were learned for the last block alone.
+        gains = builder.layer("layernorm") if block == BLOCKS else (np.ones(WIDTH), np.zeros(WIDTH))
+        outputs.append(builder.pool(builder.norm(builder.cast(ends[block], np.float32), *gains), grid))
+    return builder.serialise("dinov2-small", "pixels", TensorProto.UINT8, outputs, ["crops", size, size, 3])

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 from cachetools import cached
@@ -15,47 +16,55 @@ from bonaface.runtime import MAX_THREADS, open_session, parse_device, shared_or_
 from bonaface.weights import files
 from bonaface.weights.catalogue import DINOV2_SMALL
 
+if TYPE_CHECKING:
+    from bonaface.features.dinov2_graph import Precision
+
 Network = Callable[[np.ndarray], list[np.ndarray]]
-"""Crops of shape (n, size, size, 3) to outputs, each of features (n, width) or of tokens (n, tokens, width)."""
+"""Crops of shape (n, size, size, 3) to outputs, each of shape (n, width) or, from DINOv2, (n, poolings, width)."""
 
 # Names the cached graph. Raise it with any change to what `dinov2_graph.build` makes.
-GRAPH_VERSION = 3
-GPU_BATCH = 256
+GRAPH_VERSION = 4
+# The 8-bit operator exists for the CPU alone.
+PRECISIONS: "dict[str, Precision]" = {"cpu": "int8", "cuda": "float16"}
+# A processor is quickest with one crop to a core, and a GPU with many at once.
+BATCH_SIZES = {"cpu": 1, "cuda": 96}
 
 
-def _in_batches(run: Network, device: str) -> Network:
-    """A processor is quickest with one crop to a core, and a GPU with many at once."""
-    size = 1 if parse_device(device)[0] == "cpu" else GPU_BATCH
+def _in_batches(run: Network, size: int, *, padded: bool = False) -> Network:
+    """With `padded`, every batch has the full size."""
+
+    def part(crops: np.ndarray) -> list[np.ndarray]:
+        if not padded or len(crops) == size:
+            return run(crops)
+        return [output[: len(crops)] for output in run(np.resize(crops, (size, *crops.shape[1:])))]
 
     def network(crops: np.ndarray) -> list[np.ndarray]:
         parts = side_by_side(
-            partial(run, crops[start : start + size]) for start in range(0, len(crops), size)
+            partial(part, crops[start : start + size]) for start in range(0, len(crops), size)
         )
         return [np.concatenate(outputs) for outputs in zip(*parts, strict=True)]
 
     return network
 
 
-def dinov2_graph(size: int, blocks: tuple[int, ...], *, quantised: bool = True) -> bytes:
+def dinov2_graph(size: int, blocks: tuple[int, ...], precision: "Precision" = "int8") -> bytes:
     """The ONNX graph for this input size, built from the weights on first use."""
 
     def build() -> bytes:
         from bonaface.features.dinov2_graph import build
 
-        return build(files.fetch(DINOV2_SMALL), size, blocks, quantised=quantised)
+        return build(files.fetch(DINOV2_SMALL), size, blocks, precision)
 
-    shape = "-".join(map(str, (f"{size}px", *blocks, "int8" if quantised else "float")))
+    shape = "-".join(map(str, (f"{size}px", *blocks, precision)))
     return files.derived(f"dinov2-small-{DINOV2_SMALL.sha256[:8]}-{shape}-v{GRAPH_VERSION}", build)
 
 
 def _dinov2(spec: Dinov2, device: str, blocks: tuple[int, ...]) -> Network:
     if spec.sha256 not in (None, DINOV2_SMALL.sha256):
         raise ModelError("the recipe names DINOv2 weights that this release does not know")
-    # The 8-bit operator exists for the CPU alone.
-    run = shared_or_alone(
-        partial(dinov2_graph, spec.size, blocks, quantised=parse_device(device)[0] == "cpu"), device
-    )
-    return _in_batches(lambda crops: run(None, {"pixels": crops}), device)
+    kind = parse_device(device)[0]
+    run = shared_or_alone(partial(dinov2_graph, spec.size, blocks, PRECISIONS[kind]), device)
+    return _in_batches(lambda crops: run(None, {"pixels": crops}), BATCH_SIZES[kind])
 
 
 def _onnx(spec: Onnx) -> Network:
@@ -75,7 +84,7 @@ def _onnx(spec: Onnx) -> Network:
         raise ModelError(
             f"{spec.file} does not run on a {spec.size} px {spec.layout} crop: {detail}"
         ) from error
-    return _in_batches(run, "cpu")  # Many exported graphs fix their batch size at 1.
+    return _in_batches(run, 1)  # Many exported graphs fix their batch size at 1.
 
 
 @cached({}, condition=threading.Condition())
@@ -87,7 +96,10 @@ def load_network(spec: Encoder | MiniFASNet, device: str, blocks: tuple[int, ...
     if isinstance(spec, Onnx):
         return _onnx(spec)
     if isinstance(spec, MiniFASNet):
-        return _in_batches(minifasnet.load(spec.model, device), device)
+        # cuDNN plans every convolution afresh whenever the size of a batch changes.
+        return _in_batches(
+            minifasnet.load(spec.model, device), BATCH_SIZES[parse_device(device)[0]], padded=True
+        )
     if isinstance(spec, Dinov2):
         return _dinov2(spec, device, blocks)
     from bonaface.features import torch_networks

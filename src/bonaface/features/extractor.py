@@ -1,7 +1,8 @@
 """Face images to features, by name. Only the networks that give those names are run."""
 
 from collections.abc import Callable, Collection, Sequence
-from functools import cache, partial
+from functools import partial
+from typing import get_args
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from bonaface.features.classifiers import classify
 from bonaface.features.encoders import Network, load_network
 from bonaface.machine import side_by_side
 from bonaface.recipes.cues import ENCLOSURE
-from bonaface.recipes.networks import Classifier, Dinov2, View
+from bonaface.recipes.networks import Classifier, Dinov2, Tokens, View
 from bonaface.recipes.recipe import Recipe
 
 Features = dict[str, np.ndarray]
@@ -33,13 +34,16 @@ def extract(
     recipe: Recipe, images: Sequence[FaceImage], names: Collection[str], device: str = "cpu"
 ) -> Features:
     """The features of these names, and any others that the same passes through a network give."""
-    jobs: list[Callable[[], Features]] = [
+    jobs: list[Callable[[], Features]] = []
+    if any(
+        view.name in names for view in recipe.views
+    ):  # The longest goes first, since only it can be helped.
+        jobs.append(partial(_view_features, recipe, images, device))
+    jobs += [
         partial(_classifier_features, classifier, images, device)
         for classifier in recipe.classifiers
         if any(name in names for name in classifier.features)
     ]
-    if any(view.name in names for view in recipe.views):
-        jobs.append(partial(_view_features, recipe, images, device))
     if ENCLOSURE in names:
         jobs.append(lambda: {ENCLOSURE: np.array([[enclosure(*image)] for image in images])})
     features = {name: rows.astype(np.float32) for part in side_by_side(jobs) for name, rows in part.items()}
@@ -70,11 +74,12 @@ def _view_features(recipe: Recipe, images: Sequence[FaceImage], device: str) -> 
     crops, outputs, features = {}, {}, {}
     for view in recipe.views:
         if (cut := (view.region, view.encoder.size, view.photometric)) not in crops:
-            crops[cut] = np.stack([_crop(view, image) for image in images])
+            crops[cut] = np.stack(side_by_side(partial(_crop, view, image) for image in images))
         network, output = _network(recipe, view, device)
         if (cut, network) not in outputs:
             outputs[cut, network] = network(crops[cut])
-        features[view.name] = _unit(_pool_tokens(outputs[cut, network][output], view.tokens))
+        rows = outputs[cut, network][output]
+        features[view.name] = _unit(rows if rows.ndim == 2 else rows[:, get_args(Tokens).index(view.tokens)])
     return features
 
 
@@ -82,20 +87,3 @@ def _crop(view: View, image: FaceImage) -> np.ndarray:
     region, size = view.region, view.encoder.size
     transform = region_transform(image.face, region.centre_y, region.width, region.height, size)
     return photometric.METHODS[view.photometric](crop(image.pixels, transform, size))
-
-
-def _pool_tokens(output: np.ndarray, tokens: str) -> np.ndarray:
-    if output.ndim == 2:
-        return output
-    return (
-        output[:, 1:].std(axis=1) if tokens == "spread" else _token_weights(tokens, output.shape[1]) @ output
-    )
-
-
-@cache
-def _token_weights(tokens: str, count: int) -> np.ndarray:
-    grid = round((count - 1) ** 0.5)
-    from_centre = np.abs((np.indices((grid, grid)) + 0.5) / grid - 0.5).max(axis=0).ravel()
-    patches = {"class": from_centre < 0, "patches": from_centre >= 0, "border": from_centre >= 0.3}[tokens]
-    chosen = np.array([tokens == "class", *patches], np.float32)
-    return chosen / chosen.sum()

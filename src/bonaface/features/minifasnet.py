@@ -10,13 +10,14 @@ from bonaface.errors import ModelError
 from bonaface.runtime import open_session, parse_device
 from bonaface.weights import files
 from bonaface.weights.catalogue import PAIR
+from bonaface.weights.sessions import small_session
 
 Run = Callable[[np.ndarray], list[np.ndarray]]
 """uint8 RGB crops to their logits, and then to each of `LAYERS`: its channels' means and standard deviations."""
 
 LAYERS = (1, 4, 10, 12)
 # Names the cached graph. Raise it with any change to what `minifasnet_graph.build` makes.
-GRAPH_VERSION = 3
+GRAPH_VERSION = 4
 # Each export of the weights gives these logits for `_test_pattern`.
 EXPECTED = {"v2": (-0.940, 1.633, -0.695), "v1se": (-1.913, 0.563, 1.350)}
 
@@ -42,11 +43,12 @@ def _checked(path: Path, model: str, device: str, *, fast: bool) -> Run:
         return build(path, LAYERS, fast=fast)
 
     stem = f"minifasnet-{files.sha256(path)[:8]}-{'fast' if fast else 'plain'}-v{GRAPH_VERSION}"
-    session = open_session(files.derived(stem, build), device, threads=1)  # It is too small to share.
-    name = session.get_inputs()[0].name
+    session = (
+        small_session(stem, build) if fast else open_session(files.derived(stem, build), device, threads=1)
+    )
 
     def run(crops: np.ndarray) -> list[np.ndarray]:
-        outputs = session.run(None, {name: crops.transpose(0, 3, 1, 2)[:, ::-1].astype(np.float32)})
+        outputs = session.run(None, {"pixels": crops})
         logits, *pooled = (output.reshape(len(crops), -1) for output in outputs)
         moments = zip(pooled[::2], pooled[1::2], strict=True)
         return [

@@ -14,7 +14,7 @@ LANES = 8
 
 
 def build(path: Path, layers: Sequence[int], *, fast: bool) -> bytes:
-    """It gives the logits and then, for each of these residual blocks, its channels' means and mean squares."""
+    """From uint8 RGB crops to the logits and, for these residual blocks, each channel's mean and mean square."""
     model = onnx.load(path)
     graph = model.graph
     constants = {tensor.name: numpy_helper.to_array(tensor) for tensor in graph.initializer}
@@ -25,11 +25,11 @@ def build(path: Path, layers: Sequence[int], *, fast: bool) -> bytes:
     if len(sums) != RESIDUAL_BLOCKS:
         raise ModelError(f"{path} has {len(sums)} residual blocks, where a MiniFASNet has {RESIDUAL_BLOCKS}")
     # It takes any number of crops, although the exports declare one.
-    for value in (*graph.input, *graph.output):
-        value.type.tensor_type.shape.dim[0].dim_param = "crops"
+    graph.output[0].type.tensor_type.shape.dim[0].dim_param = "crops"
     del graph.value_info[:]
     if fast:
         _keep_blocked_layout(graph, constants)
+    _take_rgb_bytes(graph)
     for name in (sums[layer - 1] for layer in layers):
         graph.node.extend(
             [
@@ -43,6 +43,19 @@ def build(path: Path, layers: Sequence[int], *, fast: bool) -> bytes:
             for pooled in ("mean", "mean square")
         )
     return model.SerializeToString()
+
+
+def _take_rgb_bytes(graph: GraphProto) -> None:
+    """The exports take planes of BGR floats, which are four times as much to send to a GPU."""
+    nodes = [
+        helper.make_node("Transpose", ["pixels"], ["rgb planes"], perm=[0, 3, 1, 2]),
+        helper.make_node("Constant", [], ["bgr order"], value_ints=[2, 1, 0]),
+        helper.make_node("Gather", ["rgb planes", "bgr order"], ["bgr planes"], axis=1),
+        helper.make_node("Cast", ["bgr planes"], [graph.input[0].name], to=TensorProto.FLOAT),
+    ]
+    for node in reversed(nodes):
+        graph.node.insert(0, node)
+    graph.input[0].CopyFrom(helper.make_tensor_value_info("pixels", TensorProto.UINT8, ["crops", 80, 80, 3]))
 
 
 def _keep_blocked_layout(graph: GraphProto, constants: dict[str, np.ndarray]) -> None:

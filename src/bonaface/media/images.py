@@ -6,6 +6,7 @@ from typing import BinaryIO
 
 import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
+from PIL.JpegImagePlugin import JpegImageFile
 
 from bonaface.errors import LimitError, MediaError
 from bonaface.media.faults import reading
@@ -13,7 +14,7 @@ from bonaface.media.frames import MAX_PIXELS, WORKING_SIDE, Frame, check_size, f
 
 SUFFIXES = frozenset({".bmp", ".heic", ".heif", ".jfif", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"})
 # Pillow knows many more, and hands some of them to other programs.
-FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF")
+FORMATS = ("PNG", "WEBP", "BMP", "TIFF")
 # What makes a picture upright, by its EXIF orientation.
 TURNS = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -29,7 +30,13 @@ STRIP_ROWS = 64
 
 def _identify(file: BinaryIO, name: str) -> Image.Image | None:
     file.seek(0)
-    is_iso_media = file.read(8).endswith(b"ftyp")
+    start = file.read(8)
+    if start.startswith(
+        b"\xff\xd8\xff"
+    ):  # `Image.open` would first import the readers of four other formats.
+        file.seek(0)
+        return JpegImageFile(file)
+    is_iso_media = start.endswith(b"ftyp")
     if is_iso_media:  # HEIC shares its container with MP4. Its decoder is slow to import, so only then.
         import pillow_heif
 

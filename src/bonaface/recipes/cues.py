@@ -99,7 +99,7 @@ class Contrast(CueSettings):
 
     Attributes
     ----------
-    simulations : how many of each kind a new camera and light gets.
+    simulations : how many of each kind a new camera and light gets. By default, `Recipe.simulations` decides.
     theta, ridge : by default, they follow the spread and the number of the samples.
     doubled : the features whose kernels count twice.
     norm : learn the kernel weights under this lp-norm instead.
@@ -110,7 +110,7 @@ class Contrast(CueSettings):
     theta: Positive | None = None
     ridge: Positive | None = None
     doubled: tuple[str, ...] = ()
-    simulations: Annotated[int, Rule(ge=1, le=400)] = 32
+    simulations: Annotated[int, Rule(ge=1, le=400)] | None = None
     norm: Annotated[float, Rule(ge=1)] | None = None
 
 

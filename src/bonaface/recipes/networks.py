@@ -6,6 +6,7 @@ from bonaface.recipes.settings import Positive, Rule, Settings
 
 Pixels = Annotated[int, Rule(ge=14, le=1024)]
 Sha256 = Annotated[str, Rule(pattern="^[0-9a-f]{64}$")]
+Tokens = Literal["class", "patches", "border", "spread"]
 
 
 class Region(Settings):
@@ -68,7 +69,7 @@ class View(Settings):
     name: str
     region: Region
     encoder: Annotated[Encoder, Rule(discriminator="kind")]
-    tokens: Literal["class", "patches", "border", "spread"] = "class"
+    tokens: Tokens = "class"
     block: Annotated[int, Rule(ge=1, le=12)] = 12
     photometric: Literal["none", "tan-triggs", "retina"] = "none"
 

@@ -70,7 +70,9 @@ class Recipe(Settings):
 
     @property
     def simulations(self) -> int:
-        return max((cue.simulations for cue in self.cues_of(Contrast)), default=0)
+        """Beside the pair, they only settle unclear faces. Without it, they are nearly all the evidence."""
+        default = 24 if self.pair else 32
+        return max((cue.simulations or default for cue in self.cues_of(Contrast)), default=0)
 
     @property
     def is_research(self) -> bool:

@@ -3,7 +3,7 @@
 They are not pydantic's own models, because importing and building those would double the time to a first verdict.
 """
 
-from dataclasses import dataclass
+from dataclasses import MISSING, FrozenInstanceError, dataclass, fields
 from typing import Annotated, Any, ClassVar, Self, dataclass_transform
 
 from cachetools import cached
@@ -26,10 +26,41 @@ Positive = Annotated[float, Rule(gt=0)]
 
 @dataclass_transform(frozen_default=True, kw_only_default=True)
 class Settings:
+    """A frozen dataclass. The methods are shared, since generating them for every class would slow a cold start."""
+
     __pydantic_config__: ClassVar[Any] = {"extra": "forbid", "allow_inf_nan": False}
+    _defaults: ClassVar[dict[str, Any]]
 
     def __init_subclass__(cls) -> None:
-        dataclass(frozen=True, kw_only=True)(cls)
+        dataclass(init=False, repr=False, eq=False, kw_only=True)(cls)
+        cls._defaults = {field.name: field.default for field in fields(cls)}  # type: ignore[arg-type]
+
+    def __init__(self, **values: Any) -> None:
+        vars(self).update(self._defaults, **values)
+        if wrong := [
+            name for name, value in vars(self).items() if value is MISSING or name not in self._defaults
+        ]:
+            raise TypeError(
+                f"{type(self).__name__} {'has no' if wrong[0] in values else 'needs'} {wrong[0]!r}"
+            )
+        self.__post_init__()
+
+    def __post_init__(self) -> None:
+        """Raise a ValueError if the fields do not go together."""
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise FrozenInstanceError(f"cannot assign to {name!r}; use `dataclasses.replace`")
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and vars(other) == vars(self)
+
+    def __hash__(self) -> int:
+        return hash(frozenset(vars(self).items()))
+
+    def __repr__(self) -> str:
+        return (
+            f"{type(self).__name__}({', '.join(f'{name}={value!r}' for name, value in vars(self).items())})"
+        )
 
     @classmethod
     def checked(cls, table: dict[str, Any]) -> Self:

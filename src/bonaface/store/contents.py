@@ -4,8 +4,6 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from bonaface.errors import UnknownSubjectError
-
 ID_LENGTH = 12
 
 
@@ -56,7 +54,3 @@ class Site(NamedTuple):
     threshold: float | None
     cohort_version: str | None
     subject_version: str | None
-
-
-def unknown_subject(name: str) -> UnknownSubjectError:
-    return UnknownSubjectError(f"nobody called {name!r} is enrolled")

@@ -8,8 +8,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from bonaface.errors import InputError
-from bonaface.store.contents import ID_LENGTH, Enrolment, Record, Site, Subject, unknown_subject
+from bonaface.errors import InputError, unknown_subject
+from bonaface.store.contents import ID_LENGTH, Enrolment, Record, Site, Subject
 from bonaface.store.tables import enrolments, lessons, site, subjects
 
 # Built once, because every verification runs it.

@@ -96,7 +96,7 @@ class Draft:
         known, whole = _known(self._store, self.name, seen, self.site.recipe)
         if whole:
             return None
-        observation = complete(simulations_for(self._recipe, self._among, known))
+        observation = complete(simulations_for(self.site.recipe, self._among, known))
         if (reason := objection(self.site, observation)) and not self._force:
             raise EnrolmentError(
                 f"{seen.media} looks like a print or a screen ({reason}); if you know that it is genuine, "

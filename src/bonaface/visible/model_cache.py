@@ -7,16 +7,17 @@ from typing import TYPE_CHECKING, Any
 
 from cachetools import LRUCache, cached
 
+from bonaface import visible
+from bonaface.errors import unknown_subject
 from bonaface.features.availability import runnable
 from bonaface.media.frames import spread
 from bonaface.recipes.recipe import Recipe
-from bonaface.store.contents import Site, unknown_subject
 from bonaface.store.database import Database
-from bonaface.visible import cohort, records
 from bonaface.visible.cues.cue import Enrolments, Group
 from bonaface.visible.scorer import Scorer
 
 if TYPE_CHECKING:
+    from bonaface.store.contents import Site
     from bonaface.store.transaction import Transaction
 
 
@@ -49,7 +50,7 @@ class ModelCache:
             return Scorer(runnable(self._first_recipe), Enrolments())
         # Most calls find the recipe that the last one did. A download, which may be slow, stays out of transactions.
         stored = self._last_recipe
-        recipe = None if stored is None else runnable(records.parse_recipe(stored))
+        recipe = None if stored is None else runnable(visible.records.parse_recipe(stored))
         with self._store.reading() as db:
             site = db.read_site(name)
             if name is not None and site.subject_version is None:
@@ -67,9 +68,13 @@ class ModelCache:
         self._sites.cache_clear()
 
     def _load(self, db: Transaction, name: str | None, recipe: Recipe, site: Site) -> Scorer:
-        groups = self._sites(site.cohort_version, lambda: (cohort.read_site(db), cohort.read_taught(db)))
+        groups = self._sites(
+            site.cohort_version, lambda: (visible.cohort.read_site(db), visible.cohort.read_taught(db))
+        )
         own = None
         if name is not None:
             found = db.read_enrolments(name)
-            own = Group([records.enrolled(found[n], name) for n in spread(len(found), MAX_OWN_ENROLMENTS)])
+            own = Group(
+                [visible.records.enrolled(found[n], name) for n in spread(len(found), MAX_OWN_ENROLMENTS)]
+            )
         return Scorer(recipe, Enrolments(own, *groups), site.threshold)

@@ -2,7 +2,6 @@
 
 import io
 import json
-import zipfile
 import zlib
 from collections import Counter
 from collections.abc import Sequence
@@ -118,6 +117,8 @@ class Observation:
     @classmethod
     def from_bytes(cls, content: bytes, media: str = "") -> Self:
         """Raises ValueError if they are damaged."""
+        import zipfile
+
         try:
             # NumPy would parse each header, and might stop short, before the checksum was compared.
             with zipfile.ZipFile(io.BytesIO(content)) as archive:

@@ -9,9 +9,9 @@ from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from bonaface.errors import InputError
+from bonaface.errors import InputError, unknown_subject
 from bonaface.features.availability import pin_hashes
-from bonaface.store.contents import Record, unknown_subject
+from bonaface.store.contents import Record
 from bonaface.store.database import Database, Location
 from bonaface.visible import cohort, enrolment, records
 

@@ -1,5 +1,7 @@
 """The library's main object."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
@@ -7,35 +9,32 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Self
 
-from bonaface.errors import InputError, needing_extra
+from bonaface import visible
+from bonaface.errors import InputError, needing_extra, unknown_subject
 from bonaface.features.availability import pin, pin_hashes, runnable
 from bonaface.features.extractor import preload
 from bonaface.machine import Progress, started
 from bonaface.media.presentations import Channels, Media, Presentation, Still, in_rgb, open_presentation
 from bonaface.names import clean_name
-from bonaface.outputs import PICTURE, require_replaceable
 from bonaface.recipes.choice import choose_recipe
 from bonaface.recipes.cues import Taught
 from bonaface.recipes.presets import DEFAULT
 from bonaface.recipes.recipe import Recipe
 from bonaface.results import Reason, Result
-from bonaface.store.contents import Record, Subject, unknown_subject
 from bonaface.store.database import Database, Location
-from bonaface.visible import calibration, enrolment, transfer
-from bonaface.visible.calibration import Calibration
-from bonaface.visible.enrolment import BulkEnrolled, Enrolled
-from bonaface.visible.group_picture import GroupPicture
 from bonaface.visible.inspection import Inspected, inspect
 from bonaface.visible.model_cache import ModelCache
 from bonaface.visible.observation import Observation
 from bonaface.visible.observer import Observing, observe
-from bonaface.visible.records import joint_recipe, parse_recipe, recipe_of
 from bonaface.visible.scorer import Judgement, Scorer
-from bonaface.visible.stream import Stream
-from bonaface.visible.visits import Door, Preview, Visit
 
 if TYPE_CHECKING:
     from bonaface.media.feeds import Source
+    from bonaface.store.contents import Record, Subject
+    from bonaface.visible.calibration import Calibration
+    from bonaface.visible.enrolment import BulkEnrolled, Draft, Enrolled
+    from bonaface.visible.stream import Stream
+    from bonaface.visible.visits import Preview, Visit
 
 
 class Verifier:
@@ -109,7 +108,7 @@ class Verifier:
     def check_faces(self, media: Still, *, channels: Channels = "rgb") -> list[Result]:
         """`check` each face of a picture, from left to right. Every result has its `box`, even a retry."""
         scorer = self._models.scorer(None)
-        picture = GroupPicture(scorer.recipe, in_rgb(media, channels))
+        picture = visible.group_picture.GroupPicture(scorer.recipe, in_rgb(media, channels))
         results = [(scorer.judge(picture.observe(box, self.device)).result, box) for box in picture.boxes()]
         return [replace(result, box=result.box or tuple(map(round, box))) for result, box in results]
 
@@ -123,6 +122,8 @@ class Verifier:
         box: Sequence[float] | None = None,
     ) -> Result:
         """`verify`, or `check` if `name` is None, and save a picture of the evidence."""
+        from bonaface.outputs import PICTURE, require_replaceable
+
         with needing_extra("reports"):
             from bonaface.visible.explanation import draw
 
@@ -139,7 +140,7 @@ class Verifier:
     def stream(self, name: str | None, frames: int = 30, *, channels: Channels = "rgb") -> Stream:
         """Start a presentation that is judged once `frames` have been pushed. With no name, as `check` does."""
         scorer = partial(self._models.scorer, _claim(name))
-        return Stream(
+        return visible.stream.Stream(
             partial(inspect, scorer().recipe),
             lambda clip: self._judge(scorer(), clip).result,
             frames,
@@ -147,7 +148,7 @@ class Verifier:
         )
 
     def watch(
-        self, source: "Source", name: str | None = None, *, preview: Callable[[Preview], None] | None = None
+        self, source: Source, name: str | None = None, *, preview: Callable[[Preview], None] | None = None
     ) -> Generator[Visit, None, None]:
         """A result each time that somebody steps up to a camera, as `check` gives or, with a `name`, as `verify` does.
 
@@ -166,7 +167,7 @@ class Verifier:
             ).result
 
         with closing(moments(source)) as feed:
-            yield from Door(partial(inspect, recipe), judge).watch(feed, preview)
+            yield from visible.visits.Door(partial(inspect, recipe), judge).watch(feed, preview)
 
     def enroll(
         self,
@@ -186,7 +187,7 @@ class Verifier:
         draft = self._draft(name, len(media), force)
         with started(partial(self._record, draft, in_rgb(item, channels)) for item in media) as futures:
             added = draft.commit(future.result() for _, future in zip(progress(media), futures, strict=True))
-        return Enrolled(self.subject(name), added)
+        return visible.enrolment.Enrolled(self.subject(name), added)
 
     def enroll_from(self, source: str | os.PathLike[str], *, progress: Progress = iter) -> BulkEnrolled:
         """Enrol everyone in a manifest, or in a folder that has a subfolder for each person.
@@ -196,7 +197,7 @@ class Verifier:
         from bonaface.visible.people import list_people
 
         people, refused = list_people(source)
-        done = BulkEnrolled(refused=refused)
+        done = visible.enrolment.BulkEnrolled(refused=refused)
         for name, paths in progress(list(people.items())):
             draft, taken = self._draft(name, len(paths), force=False), []
             with started(partial(self._record, draft, path) for path in paths) as futures:
@@ -234,7 +235,7 @@ class Verifier:
 
     def remove(self, name: str, enrolment_id: str | None = None) -> None:
         """Erase a person from the store and from every model, or only their enrolment of this `id`."""
-        enrolment.remove(self.store, self.subject(name).name, enrolment_id)
+        visible.enrolment.remove(self.store, self.subject(name).name, enrolment_id)
         self._models.forget()
 
     def teach(
@@ -247,15 +248,15 @@ class Verifier:
         attacks = []
         for item in progress(media):
             seen = self._observe(recipe, in_rgb(item, channels))
-            enrolment.require_usable(seen.observation)
+            visible.enrolment.require_usable(seen.observation)
             self._require_unseen(seen.observation, "an attack")
             attacks.append(seen.complete())
-        return enrolment.teach(self.store, attack_type, attacks)
+        return visible.enrolment.teach(self.store, attack_type, attacks)
 
     def unteach(self, attack_type: str) -> int:
         """Undo all teaching of one type of attack. Return how many presentations were forgotten."""
         self._stored_recipe()
-        return enrolment.unteach(self.store, clean_name(attack_type, "type of attack"))
+        return visible.enrolment.unteach(self.store, clean_name(attack_type, "type of attack"))
 
     def lessons(self) -> dict[str, int]:
         """How many presentations of each type of attack have been taught."""
@@ -275,7 +276,7 @@ class Verifier:
         `captures` pairs each genuine presentation with its subject, or with None if that is unknown. Someone who is
         not enrolled is judged as `check` does. They must be independent of each other and of the enrolments.
         """
-        calibration.require_enough(len(captures), bpcer)
+        visible.calibration.require_enough(len(captures), bpcer)
         recipe, enrolled = self._stored_recipe(), {subject.name for subject in self.subjects()}
         names, scores, seen = [], [], dict[str, str]()
         for name, media in progress(captures):
@@ -295,16 +296,18 @@ class Verifier:
             seen[capture.digest] = capture.media
             names.append(name)
             scores.append(score)
-        threshold = calibration.conformal_threshold(scores, bpcer)
-        calibration.require_representative(names, len(enrolled))
-        calibration.require_safe(threshold, recipe.threshold, list(seen.values())[scores.index(threshold)])
+        threshold = visible.calibration.conformal_threshold(scores, bpcer)
+        visible.calibration.require_representative(names, len(enrolled))
+        visible.calibration.require_safe(
+            threshold, recipe.threshold, list(seen.values())[scores.index(threshold)]
+        )
         with self.store.writing() as db:
             db.set_threshold(threshold)
-        return Calibration(threshold, bpcer, len(scores), len(captures) - len(scores))
+        return visible.calibration.Calibration(threshold, bpcer, len(scores), len(captures) - len(scores))
 
     def set_threshold(self, threshold: float) -> None:
         """Set the lowest score that is `live`, for the whole store. It cannot be below the recipe's own."""
-        calibration.require_in_range(threshold, self._stored_recipe())
+        visible.calibration.require_in_range(threshold, self._stored_recipe())
         with self.store.writing() as db:
             db.set_threshold(float(threshold))
 
@@ -316,22 +319,24 @@ class Verifier:
 
     def export_to(self, file: str | os.PathLike[str], *names: str) -> list[str]:
         """Write these people, or everyone, to a new file, with the taught attacks and the threshold."""
-        return transfer.export(self.store, file, [clean_name(name) for name in names])
+        return visible.transfer.export(self.store, file, [clean_name(name) for name in names])
 
     def import_from(self, file: Location, *, merge: bool = False) -> list[str]:
         """Add everyone from an export, or from another store. Return who was read.
 
         Two people of one name with no enrolment in common are an error, unless `merge` says that they are one.
         """
-        return transfer.import_into(self.store, file, merge=merge)
+        return visible.transfer.import_into(self.store, file, merge=merge)
 
-    def _draft(self, name: str, among: int, force: bool) -> enrolment.Draft:
+    def _draft(self, name: str, among: int, force: bool) -> Draft:
         name, recipe = clean_name(name), pin(self._chosen_recipe())
         if self._wanted is not None:
-            joint_recipe(recipe, pin_hashes(self._wanted))
-        return enrolment.Draft(self.store, recipe, self._models.any_scorer(None), name, among, force=force)
+            visible.records.joint_recipe(recipe, pin_hashes(self._wanted))
+        return visible.enrolment.Draft(
+            self.store, recipe, self._models.any_scorer(None), name, among, force=force
+        )
 
-    def _record(self, draft: enrolment.Draft, media: Media) -> Record | None:
+    def _record(self, draft: Draft, media: Media) -> Record | None:
         with draft.reading:
             seen = self._observe(draft.site.recipe, media)
         return draft.record(seen.observation, seen.complete)
@@ -339,7 +344,8 @@ class Verifier:
     def _judge_media(self, name: str | None, media: Media, box: Sequence[float] | None) -> Judgement:
         scorer = self._models.scorer(name)
         if box is not None:
-            return scorer.judge(GroupPicture(scorer.recipe, media).observe(box, self.device))  # type: ignore[arg-type]
+            picture = visible.group_picture.GroupPicture(scorer.recipe, media)  # type: ignore[arg-type]
+            return scorer.judge(picture.observe(box, self.device))
         with open_presentation(media) as presentation:
             return self._judge(scorer, presentation)
 
@@ -355,12 +361,12 @@ class Verifier:
         if self.store.exists:
             with self.store.reading() as db:
                 if (stored := db.read_site().recipe) is not None:
-                    return parse_recipe(stored)
+                    return visible.records.parse_recipe(stored)
         return self._wanted or DEFAULT
 
     def _stored_recipe(self) -> Recipe:
         with self.store.reading() as db:
-            return recipe_of(db.read_site(), self.store.name)
+            return visible.records.recipe_of(db.read_site(), self.store.name)
 
     def _require_unseen(self, observation: Observation, role: str) -> None:
         with self.store.reading() as db:

@@ -28,6 +28,12 @@ def folders() -> list[Path]:
 
 
 def sha256(path: Path) -> str:
+    status = path.stat()
+    return _remembered_sha256(path, status.st_ctime_ns, status.st_size)
+
+
+@lru_cache(maxsize=64)
+def _remembered_sha256(path: Path, changed: int, size: int) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
@@ -36,17 +42,9 @@ def find(weights: Weights) -> Path | None:
     """The verified file, if it is on this machine. A damaged one counts as missing."""
     exports = dict([(weights.name, weights.sha256), *weights.earlier])
     for path in (folder / name for folder in folders() for name in exports):
-        if (
-            path.is_file()
-            and _remembered_sha256(path, path.stat().st_ctime_ns, path.stat().st_size) in exports.values()
-        ):
+        if path.is_file() and sha256(path) in exports.values():
             return path
     return None
-
-
-@lru_cache(maxsize=64)
-def _remembered_sha256(path: Path, changed: int, size: int) -> str:
-    return sha256(path)
 
 
 def available(weights: Weights) -> bool:

@@ -1,9 +1,11 @@
 """The sparse multiple-kernel Fisher null-space model of one person, as its paper has it."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass, replace
 from functools import partial
-from statistics import NormalDist
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,6 +15,9 @@ from bonaface.media.frames import spread
 from bonaface.recipes.cues import OneClass
 from bonaface.visible.cues.cue import Cue, Evidence, Group
 from bonaface.visible.observation import Observation
+
+if TYPE_CHECKING:
+    from statistics import NormalDist
 
 MAX_ROWS = 2000
 # Held-out frames share the enrolment's recording, so their deviation misses how far a new one strays. It is at least
@@ -39,7 +44,9 @@ def genuine_rows(group: Group, names: tuple[str, ...]) -> np.ndarray:
 
 
 def fit(rows: np.ndarray, widths: tuple[int, ...], n_nonzero: int) -> Model:
-    from bonaface.kernel import FisherNullSpace  # scikit-learn is slow to import.
+    from statistics import NormalDist
+
+    from bonaface.kernel import FisherNullSpace  # These are slow to import, and the default does without.
 
     if len(rows) < OneClass.min_frames:
         raise EnrolmentError(

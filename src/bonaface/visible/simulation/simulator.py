@@ -1,10 +1,12 @@
 """Numbered simulations of one presentation."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
 from bonaface.faces.geometry import FaceImage
+from bonaface.machine import side_by_side
 from bonaface.visible.simulation.camera import Camera
 from bonaface.visible.simulation.canvas import Canvas
 from bonaface.visible.simulation.media import reproduce
@@ -19,7 +21,11 @@ class Simulator:
 
     def __init__(self, images: Sequence[FaceImage], resolution: int, seed: int, monochrome: bool) -> None:
         canvas = Canvas(resolution, np.random.default_rng(seed))
-        self._scenes = [Camera.behind(canvas, canvas.lift(*image), monochrome) for image in images]
+
+        def scene(image: FaceImage) -> tuple[Camera, np.ndarray]:
+            return Camera.behind(canvas, canvas.lift(*image), monochrome)
+
+        self._scenes = side_by_side(partial(scene, image) for image in images)
         self._resolution, self._seed = resolution, seed
 
     def __call__(self, number: int) -> list[FaceImage]:
