@@ -1,4 +1,5 @@
 import os
+import threading
 from functools import partial
 
 import pytest
@@ -44,3 +45,21 @@ def test_jobs_that_spread_their_own_work_finish_in_order():
 def test_a_jobs_error_reaches_the_caller(place):
     with pytest.raises(ZeroDivisionError):
         machine.side_by_side(partial(divmod, 1, n - place) for n in range(3))
+
+
+def test_jobs_begin_while_later_ones_are_still_being_made(monkeypatch):
+    monkeypatch.setattr(machine, "cores", lambda: 2)
+    begun = threading.Event()
+
+    def jobs():
+        yield begun.set
+        yield partial(bool, begun.wait(timeout=30))
+        yield from (partial(int, number) for number in range(20))
+
+    assert machine.as_they_come(jobs()) == [None, True, *range(20)]
+
+
+def test_an_error_in_making_a_job_leaves_the_cores_free():
+    with pytest.raises(ZeroDivisionError):
+        machine.as_they_come(partial(int, 1 / n) for n in (2, 1, 0))
+    assert not machine.busy()

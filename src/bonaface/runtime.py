@@ -1,9 +1,7 @@
 """Sessions of ONNX Runtime, on the device that a user names."""
 
-import sys
 import threading
 from collections.abc import Callable
-from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
@@ -44,8 +42,7 @@ def open_session(
         return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
     cuda = "CUDAExecutionProvider"
     if cuda in onnxruntime.get_available_providers():
-        with redirect_stdout(sys.stderr):  # It prints what it misses.
-            onnxruntime.preload_dlls()  # CUDA's and cuDNN's, wherever pip has put them.
+        onnxruntime.preload_dlls()  # CUDA's and cuDNN's, wherever pip has put them.
         settings = {"device_id": number, "cudnn_conv_algo_search": "HEURISTIC", "use_tf32": 0}
         session = onnxruntime.InferenceSession(model, options, providers=[(cuda, settings)])
         if cuda in session.get_providers():  # It falls back to the CPU by itself.

@@ -27,6 +27,18 @@ def test_yunet_finds_what_opencvs_runner_finds(size, data, monkeypatch):
     assert yunet.load(0.6)(pixels * 0).shape == (0, 15)
 
 
+@pytest.mark.parametrize("size", [(160, 120), (333, 250), (100, 224)])
+def test_yufaces_weights_find_what_its_own_runner_finds(size):
+    pytest.importorskip("yuface")
+    scenes = [beside(genuine_frame(0), 0.8), genuine_frame(1)[180:, 290:], genuine_frame(0) * 0]
+    search, counts = detectors.LOADERS["yuface"](), []
+    for pixels in (cv2.resize(scene, size) for scene in scenes):
+        found = [[*face.box, *face.landmarks.ravel(), face.confidence] for face in search(pixels)]
+        assert found == detectors._run_yuface(pixels).tolist()
+        counts.append(len(found))
+    assert max(counts) > 0 == counts[-1]
+
+
 WITHOUT_CASCADES = """
 import cv2
 vars(cv2).pop("CascadeClassifier", None)

@@ -3,9 +3,9 @@ import pytest
 
 from bonaface.errors import ModelError
 from bonaface.faces.geometry import TEMPLATE, Face, FaceImage
-from bonaface.features import minifasnet
+from bonaface.features import encoders, minifasnet
 from bonaface.features.classifiers import classify
-from bonaface.recipes.networks import Classifier, Onnx
+from bonaface.recipes.networks import Classifier, MiniFASNet, Onnx
 from bonaface.visible.demo import attack_frame, genuine_frame
 from bonaface.weights import files
 from bonaface.weights.catalogue import PAIR
@@ -62,3 +62,13 @@ def test_the_rewritten_minifasnet_agrees_with_the_published_one_that_a_gpu_runs_
     fast, plain = (minifasnet._checked(files.fetch(PAIR[model]), model, "cpu", fast=x) for x in (True, False))
     for batch, *alone in zip(plain(crops), fast(crops[:1]), fast(crops[1:]), strict=True):
         assert batch == pytest.approx(np.vstack(alone), abs=1e-3)
+
+
+@with_pair
+def test_batches_that_are_padded_as_for_a_gpu_give_each_crop_its_own_outputs(monkeypatch):
+    crops = np.stack([genuine_frame(number)[80:400:4, 160:480:4] for number in range(5)])
+    alone = encoders.load_network(spec := MiniFASNet(model="v2"), "cpu", ())
+    monkeypatch.setitem(encoders.BATCH_SIZES, "cpu", 3)
+    padded = encoders.load_network.__wrapped__(spec, "cpu", ())
+    for found, expected in zip(padded(crops), alone(crops), strict=True):
+        assert found == pytest.approx(expected, abs=1e-4)
