@@ -1,10 +1,10 @@
 """Time the library, the command line, the service and `score` on real captures, by turns with DeepFace.
 
-    python -m benchmarks.speed SETS --deepface PYTHON --weights FOLDER [--only PART ...]
+    python -m benchmarks.speed SETS --deepface PYTHON --weights FOLDER [--release OLD] [--only PART ...]
 
 SETS is as for benchmarks.accuracy. PYTHON is the interpreter of an environment that has DeepFace and ONNX Runtime.
 FOLDER holds DeepFace's files 2.7_80x80_MiniFASNetV2.onnx, 4_0_0_80x80_MiniFASNetV1SE.onnx and
-face_detection_yunet_2023mar.onnx.
+face_detection_yunet_2023mar.onnx. OLD is the interpreter of an environment that has bonaface 0.1.0.
 """
 
 import argparse
@@ -18,6 +18,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
 from functools import cached_property, partial
 from pathlib import Path
 
@@ -26,15 +27,14 @@ import numpy as np
 import bonaface
 from benchmarks import scenes, suites
 from benchmarks.service import Server, multipart
-from benchmarks.timing import Timer, report, timed
+from benchmarks.timing import Timer, ask, by_turns, report, start_peer, timed
 from bonaface import Verifier
 from bonaface.errors import EnrolmentError
 from bonaface.manifests import write_table
 from bonaface.media.presentations import read_still
 
 BONAFACE = [sys.executable, "-m", "bonaface"]
-PEER_SCRIPT = Path(__file__).with_name("deepface_peer.py")
-BLOCK = 20  # frames that one side judges before the other has its turn
+HERE = Path(__file__).parent
 VIDEOS = 10
 
 
@@ -46,17 +46,10 @@ def command(*words: object) -> None:
 
 class Benchmark:
     def __init__(self, options: argparse.Namespace, folder: Path) -> None:
-        self.sets, self.folder = options.sets, folder
+        self.sets, self.folder, self._release = options.sets, folder, options.release
         shutil.copytree(options.weights, folder / ".deepface" / "weights")
         settings = os.environ | {"DEEPFACE_HOME": str(folder), "DEEPFACE_BACKEND_ENGINE": "onnx"}
-        self.start_peer = partial(
-            subprocess.Popen,
-            [options.deepface, PEER_SCRIPT],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            text=True,
-            env=settings,
-        )
+        self.start_peer = partial(start_peer, options.deepface, HERE / "deepface_peer.py", env=settings)
         self._peer = self.start_peer()
         self.rows = [
             row | {"path": self.sets / name / row["path"], "subject": row.get("camera", row["subject"])}
@@ -70,8 +63,7 @@ class Benchmark:
         self._stores = (folder / f"{number}.db" for number in itertools.count())
 
     def peer(self, path: Path, detector: str) -> float:
-        print(json.dumps([str(path), detector]), file=self._peer.stdin, flush=True)
-        return float(self._peer.stdout.readline())
+        return ask(self._peer, path, detector)
 
     @staticmethod
     def frame(row: dict) -> Path:
@@ -99,30 +91,24 @@ class Benchmark:
             verifier.verify(name, path)
         return verifier
 
-    def compare(self, label: str, ours, detector: str = "yunet", every: int = 1) -> None:
-        """Over all the probes, which `ours` judges from a name and a path."""
-        mine, theirs, probes = [], [], self.probes[::every]
-        for start in range(0, len(probes), BLOCK):
-            time.sleep(0.25)
-            mine += [timed(ours, *probe)() for probe in probes[start : start + BLOCK]]
-            time.sleep(0.25)
-            theirs += [self.peer(path, detector) for _, path in probes[start : start + BLOCK]]
-        means, tails = (
-            1000 * np.mean([mine, theirs], axis=1),
-            1000 * np.percentile([mine, theirs], 95, axis=1),
-        )
-        print(
-            f"{label:<56}{means[0]:9.1f} ms{means[1]:9.1f} ms{means[1] / means[0]:8.2f}x, "
-            f"95th percentiles {tails[0]:.0f} and {tails[1]:.0f} ms, {len(probes)} frames",
-            flush=True,
-        )
+    def compare(self, label: str, ours, detector: str = "yunet", probes: list | None = None) -> None:
+        """`ours` judges a probe from a name and a path."""
+        by_turns(label, ours, lambda name, path: self.peer(path, detector), probes or self.probes)
 
     def stills(self) -> None:
         site, nobody = self.site, Verifier(next(self._stores))
         self.compare("VGA JPEG, verify: bonaface, DeepFace with YuNet", site.verify)
-        self.compare("VGA JPEG, verify: bonaface, DeepFace by default", site.verify, "opencv", every=4)
+        self.compare(
+            "VGA JPEG, verify: bonaface, DeepFace by default", site.verify, "opencv", self.probes[::4]
+        )
         if site.recipe.pair:
             self.compare("VGA JPEG, nobody enrolled", lambda name, path: nobody.check(path))
+            for name in ("selfies", "london"):  # The code was not tuned on these.
+                rows = suites.read_rows(self.sets / name / "manifest.csv")
+                probes = [(None, self.frame({"path": self.sets / name / row["path"]})) for row in rows]
+                self.compare(
+                    f"JPEG of {name}, nobody enrolled", lambda _, path: nobody.check(path), probes=probes
+                )
         large = scenes.write_photo(self.folder / "large.jpg", self.portrait, 4000, 3000)
         report(
             "12-megapixel JPEG",
@@ -220,7 +206,7 @@ class Benchmark:
             "Cold check of a JPEG: bonaface, DeepFace with YuNet",
             timed(command, "check", self.portrait),
             timed(script),
-            rounds=5,
+            rounds=15,
         )
         name, store = self.genuine[0]["subject"], self.site.store.name
         report(
@@ -228,8 +214,27 @@ class Benchmark:
         )
         report("bonaface --help", timed(command, "--help"), rounds=5)
 
+    def release(self) -> None:
+        """Without classifiers, against release 0.1.0, which had none. Its enrolments are slow, so there are few."""
+        if self._release is None:
+            print("Against 0.1.0: not timed, without --release")
+            return
+        old = start_peer(self._release, HERE / "release_peer.py", next(self._stores))
+        new = Verifier(next(self._stores), preset="no-classifiers")
+        names = [name for name, _ in Counter(name for name, _ in self.probes).most_common(4)]
+        enrolments = [(name, self.firsts[name]) for name in names]
+        by_turns("No classifiers, enrol: now, 0.1.0", new.enroll, partial(ask, old, "enroll"), enrolments)
+        for probe in enrolments:  # Fits each person's models.
+            new.verify(*probe), ask(old, "verify", *probe)
+        probes = [(name, path) for name, path in self.probes if name in names]
+        by_turns("No classifiers, VGA JPEG: now, 0.1.0", new.verify, partial(ask, old, "verify"), probes)
+        clip = scenes.write_video(self.folder / "720.mp4", self.portrait, 1280, 720, 3, megabits=10)
+        ours, theirs = timed(new.verify, names[0], clip), partial(ask, old, "verify", names[0], clip)
+        report("No classifiers, 3 s of 720p: now, 0.1.0", ours, theirs)
+        old.communicate()
 
-PARTS = ("stills", "interfaces", "videos", "streams", "enrolments", "cold")
+
+PARTS = ("stills", "interfaces", "videos", "streams", "enrolments", "cold", "release")
 
 
 def main() -> None:
@@ -239,6 +244,7 @@ def main() -> None:
     parser.add_argument("sets", type=Path)
     parser.add_argument("--deepface", metavar="PYTHON", required=True)
     parser.add_argument("--weights", metavar="FOLDER", type=Path, required=True)
+    parser.add_argument("--release", metavar="OLD")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
