@@ -152,6 +152,20 @@ def test_the_frames_are_those_that_a_player_shows(settings, dropped, suffix, hid
             assert same == [True] * len(wanted)
 
 
+def test_a_video_that_starts_before_its_first_key_frame_reads_the_same_each_time(tmp_path):
+    whole = write_video(tmp_path / "whole.mp4", moving(), codec="mpeg4", options={"g": "20"})
+    with open_presentation(without_first_packets(whole, tmp_path / "cut.mp4", 5)) as video:
+        once, twice = ([frame.pixels for frame in video.read([0, 3, 40])] for _ in range(2))
+    assert np.array_equal(once, twice)
+
+
+@pytest.mark.parametrize(("name", "cost"), [("clip.mp4", 3), ("clip.avi", 43)])
+def test_a_frame_costs_all_those_since_the_last_that_can_be_sought(name, cost, tmp_path):
+    options = {"x264-params": "keyint=20:scenecut=0:bframes=0"}
+    with open_presentation(write_video(tmp_path / name, moving(), options=options)) as video:
+        assert video.cost(42) == cost
+
+
 def test_a_lack_of_memory_is_that_videos_error(tmp_path, monkeypatch):
     monkeypatch.setattr("bonaface.media.videos.reduction", Mock(side_effect=MemoryError))
     path = write_video(tmp_path / "clip.mp4", NUMBERED[:3])

@@ -28,11 +28,11 @@ def test_the_repr_which_keys_caches_has_every_field_in_order():
 def test_settings_cannot_be_changed():
     with pytest.raises(FrozenInstanceError):
         DEFAULT.threshold = 0
+    with pytest.raises(FrozenInstanceError):
+        del DEFAULT.cues
 
 
-@pytest.mark.parametrize(
-    ("values", "message"), [({}, "needs 'name'"), ({"name": "a", "limt": 1}, "has no 'limt'")]
-)
+@pytest.mark.parametrize(("values", "message"), [({}, "needs 'name'"), ({"nme": "a"}, "has no 'nme'")])
 def test_a_missing_or_mistyped_field_is_named(values, message):
     with pytest.raises(TypeError, match=message):
         Edges(**values)

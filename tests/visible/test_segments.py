@@ -13,7 +13,7 @@ from bonaface.visible import segments
 FAULTS = st.sampled_from([None, Reason.NO_FACE, Reason.BLUR, Reason.SEVERAL_FACES])
 
 
-def selected(faults, keys=()):
+def selected(faults, *video):
     """What `select` finds in a clip whose frames have these faults, and the frames of each of its readings."""
     readings = []
 
@@ -24,7 +24,7 @@ def selected(faults, keys=()):
             yield Frame(np.empty((0, 0, 3)), index)
 
     found = segments.select(
-        Presentation("clip", len(faults), read, keys),
+        Presentation("clip", len(faults), read, *video),
         6,
         lambda frame: SimpleNamespace(index=frame.index, fault=faults[frame.index]),
     )
@@ -42,6 +42,8 @@ def test_reading_ahead_changes_nothing_and_reads_no_frame_twice(faults):
 
 
 def test_a_video_with_one_key_frame_is_decoded_once_whatever_its_faults():
-    (usable, _, skipped), readings = selected([Reason.NO_FACE] * 150 + [None] * 150, keys=[0])
+    (usable, _, skipped), readings = selected(
+        [Reason.NO_FACE] * 150 + [None] * 150, [0], lambda index: index + 1
+    )
     assert usable and skipped
     assert len(readings) == 1

@@ -4,11 +4,11 @@ import importlib.util
 import sys
 import threading
 from collections.abc import Callable, Sequence
+from functools import cache
 from pathlib import Path
 
 import cv2
 import numpy as np
-from cachetools import cached
 
 from bonaface.errors import ModelError
 from bonaface.faces import yunet
@@ -138,7 +138,7 @@ class Detector:
         return found
 
 
-@cached({}, condition=threading.Condition())
+@cache
 def load_detector(name: str) -> Detector:
     """The process's one detector of this name: `yunet`, `yuface` or `haar`."""
     return Detector(name)

@@ -35,9 +35,8 @@ def extract(
 ) -> Features:
     """The features of these names, and any others that the same passes through a network give."""
     jobs: list[Callable[[], Features]] = []
-    if any(
-        view.name in names for view in recipe.views
-    ):  # The longest goes first, since only it can be helped.
+    # The longest goes first. It falls to the caller, whom the others can then help.
+    if any(view.name in names for view in recipe.views):
         jobs.append(partial(_view_features, recipe, images, device))
     jobs += [
         partial(_classifier_features, classifier, images, device)

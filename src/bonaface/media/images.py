@@ -2,6 +2,7 @@
 
 import math
 import warnings
+from contextlib import suppress
 from typing import BinaryIO
 
 import numpy as np
@@ -15,6 +16,8 @@ from bonaface.media.frames import MAX_PIXELS, WORKING_SIDE, Frame, check_size, f
 SUFFIXES = frozenset({".bmp", ".heic", ".heif", ".jfif", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"})
 # Pillow knows many more, and hands some of them to other programs.
 FORMATS = ("PNG", "WEBP", "BMP", "TIFF")
+# A JPEG is opened directly, since `Image.open` would first import the readers of four other formats.
+JPEG_START = b"\xff\xd8\xff"
 # What makes a picture upright, by its EXIF orientation.
 TURNS = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -31,11 +34,11 @@ STRIP_ROWS = 64
 def _identify(file: BinaryIO, name: str) -> Image.Image | None:
     file.seek(0)
     start = file.read(8)
-    if start.startswith(
-        b"\xff\xd8\xff"
-    ):  # `Image.open` would first import the readers of four other formats.
+    if start.startswith(JPEG_START):
         file.seek(0)
-        return JpegImageFile(file)
+        with suppress(SyntaxError):
+            return JpegImageFile(file)
+        return None
     is_iso_media = start.endswith(b"ftyp")
     if is_iso_media:  # HEIC shares its container with MP4. Its decoder is slow to import, so only then.
         import pillow_heif

@@ -41,17 +41,14 @@ AnyMedia = TypeVar("AnyMedia", bound=Media)
 class Presentation:
     """`length` frames, of which `read` decodes those asked for, in ascending order.
 
-    `keys` are a video's key frames. Any other frame costs as much as all those since the key frame before it.
+    `keys` are a video's key frames, and `cost` says how many frames are decoded to read one alone.
     """
 
     name: str
     length: int
     read: Callable[[Iterable[int]], Iterator[Frame]]
     keys: Sequence[int] = ()
-
-    def cost(self, index: int) -> int:
-        """How many frames are decoded to read this one alone."""
-        return 1 + index - self.keys[bisect_right(self.keys, index) - 1] if self.keys else 1
+    cost: Callable[[int], int] = lambda index: 1
 
     def spread(self, count: int) -> list[int]:
         """Up to `count` frames, the first among them, such that any 1 / (`count` - 2) of the clip holds one."""
@@ -122,7 +119,7 @@ def open_presentation(media: Media) -> Iterator[Presentation]:
                 from bonaface.media.videos import open_video
 
                 with open_video(file, name) as video:
-                    yield Presentation(name, len(video), video.read, video.keys)
+                    yield Presentation(name, len(video), video.read, video.keys, video.cost)
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """Videos to upright frames, decoding as few as will do."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, BinaryIO
 
@@ -33,11 +33,14 @@ MAX_THREADS = 4  # Each decodes a frame ahead of the one that is wanted.
 def open_video(file: BinaryIO, name: str) -> Iterator["Video"]:
     """Its frames can be read until the block ends."""
     with ExitStack() as stack:
+
+        def rewind() -> InputContainer:
+            """Not every file can be sought back to its first packet, so it is opened again."""
+            stack.close()
+            return stack.enter_context(_container(file, name))
+
         with reading(name, "video"):
-            # It is opened twice, since not every file can be sought back to its first packet.
-            with _container(file, name) as container:
-                index = _index(container, name)
-            video = Video(stack.enter_context(_container(file, name)), name, *index)
+            video = Video(rewind, name)
         yield video
 
 
@@ -58,10 +61,9 @@ class Video:
     duration, as in a browser's WebM. It decodes only the first picture: as in a player, the video starts there.
     """
 
-    def __init__(self, container: InputContainer, name: str, times: list[int], key_times: list[int]) -> None:
-        self._container, self._name, self._stream = container, name, container.streams.video[0]
-        self._stream.codec_context.thread_type = "AUTO"
-        self._stream.codec_context.thread_count = min(cores(), MAX_THREADS)
+    def __init__(self, rewind: Callable[[], InputContainer], name: str) -> None:
+        self._rewind, self._name = rewind, name
+        times, key_times = _index(container := rewind(), name)
         self._is_avi = container.format.name == "avi"  # It has no presentation times, so frames are counted.
         self._wanted = times[0]
         # The first reading goes on from where this decoder stops.
@@ -73,7 +75,6 @@ class Video:
             times if self._is_avi or self._first.pts is None else times[bisect_left(times, self._first.pts) :]
         )
         self.keys = sorted({0, *(bisect_left(self._times, time) for time in key_times)} - {len(self)})
-        self._start = min([self._times[0], *key_times])
         self._can_seek = not self._is_avi
 
     def __len__(self) -> int:
@@ -87,6 +88,10 @@ class Video:
         """The anticlockwise turn, in degrees, that the file asks for and `read` applies."""
         return self._first.rotation
 
+    def cost(self, index: int) -> int:
+        """How many frames are decoded to read this one alone."""
+        return 1 + index - self._key_before(index)
+
     def read(self, indices: Iterable[int]) -> Iterator[Frame]:
         """Decode the frames of these numbers, which must ascend."""
         with reading(self._name, "video"):
@@ -99,7 +104,7 @@ class Video:
         position, picture, pictures = 0, self._first, None
         for index in indices:
             self._wanted = self._times[index]
-            key = self.keys[bisect_right(self.keys, index) - 1] if self._can_seek else 0
+            key = self._key_before(index)
             if key > position + 1 or (key and pictures is None):
                 begun, pictures = None, self._numbered(self._decode_from(self._times[key]), key)
                 if (landed := next(pictures, None)) is not None and landed[0] <= index:
@@ -107,18 +112,26 @@ class Video:
                 else:  # With intra refresh, a key frame only begins a picture, which is whole many frames later.
                     self._can_seek, pictures = False, None
             if pictures is None:
-                pictures = self._numbered(begun or self._decode_from(self._start), 1 if begun else 0)
+                pictures = self._numbered(begun or self._decode_from(None), 1 if begun else 0)
             while position < index:
                 if (following := next(pictures, None)) is None or following[0] > index + MAX_GAP:
                     raise MediaError(f"{self._name}: the video is damaged or cut short at frame {index}")
                 position, picture = following
             yield index, picture
 
+    def _key_before(self, index: int) -> int:
+        return self.keys[bisect_right(self.keys, index) - 1] if self._can_seek else 0
+
     def _decode_from(self, time: int | None) -> Iterator[av.VideoFrame]:
         """From the key frame at this time, or from the file's first packet."""
-        decoder, keyed = self._stream.codec_context, time is not None
-        if time is not None:
+        if time is None:
+            self._container = self._rewind()
+            self._stream = self._container.streams.video[0]
+            self._stream.codec_context.thread_type = "AUTO"
+            self._stream.codec_context.thread_count = min(cores(), MAX_THREADS)
+        else:
             self._container.seek(time, stream=self._stream)
+        decoder, keyed = self._stream.codec_context, time is not None
         for packet in self._container.demux(self._stream):
             # A frame before the wanted one is needed only if others are predicted from it.
             early = not self._is_avi and packet.pts is not None and packet.pts < self._wanted

@@ -37,19 +37,19 @@ class Settings:
 
     def __init__(self, **values: Any) -> None:
         vars(self).update(self._defaults, **values)
-        if wrong := [
-            name for name, value in vars(self).items() if value is MISSING or name not in self._defaults
-        ]:
-            raise TypeError(
-                f"{type(self).__name__} {'has no' if wrong[0] in values else 'needs'} {wrong[0]!r}"
-            )
+        if unknown := values.keys() - self._defaults:
+            raise TypeError(f"{type(self).__name__} has no {min(unknown)!r}")
+        if missing := [name for name, value in vars(self).items() if value is MISSING]:
+            raise TypeError(f"{type(self).__name__} needs {missing[0]!r}")
         self.__post_init__()
 
     def __post_init__(self) -> None:
         """Raise a ValueError if the fields do not go together."""
 
-    def __setattr__(self, name: str, value: object) -> None:
-        raise FrozenInstanceError(f"cannot assign to {name!r}; use `dataclasses.replace`")
+    def __setattr__(self, name: str, value: object = None) -> None:
+        raise FrozenInstanceError(f"cannot change {name!r}; use `dataclasses.replace`")
+
+    __delattr__ = __setattr__
 
     def __eq__(self, other: object) -> bool:
         return type(other) is type(self) and vars(other) == vars(self)

@@ -47,10 +47,8 @@ def select(presentation: Presentation, segments: int, inspect: Inspect) -> Selec
     def wanted() -> Iterator[int]:
         nonlocal current
         for current, stop in zip(starts, [*starts[1:], presentation.length], strict=True):
-            looks, places = (
-                tried[current],
-                sorted({current, min(current + 1, stop - 1), (current + stop) // 2}),
-            )
+            places = sorted({current, min(current + 1, stop - 1), (current + stop) // 2})
+            looks = tried[current]  # It gains each frame that is yielded, before the next is asked for.
             while len(looks) < len(places) and not (looks and looks[-1].fault in (None, *LASTING)):
                 yield places[len(looks)]
 
