@@ -22,6 +22,11 @@ class GraphBuilder:
         self._nodes.append(helper.make_node(kind, names, [f"node{len(self._nodes)}"], **attributes))
         return self._nodes[-1].output[0]
 
+    def split(self, x: str, parts: int, axis: int) -> list[str]:
+        names = [f"{x}/{part}" for part in range(parts)]
+        self._nodes.append(helper.make_node("Split", [x], names, axis=axis))
+        return names
+
     def cast(self, x: str, real: type[np.floating]) -> str:
         """The real constants that follow are of this type too."""
         self._real = real

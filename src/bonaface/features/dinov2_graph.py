@@ -65,12 +65,14 @@ class _Builder(GraphBuilder):
         x = self.op("Pad", x, np.array([0, 1, 0, 0, 0, 0]))
         return self.op("Add", x, np.vstack([first, resized.reshape(-1, WIDTH)]))
 
-    def branch_in(self, x: str, norm: str, layers: list[str]) -> list[str]:
+    def branch_in(self, x: str, norm: str, *layers: str) -> str:
+        """The outputs of the layers side by side, from one product."""
         gain, shift = self.layer(norm)
         # Moving half of the gain into the weights evens out the channels, so less is lost to quantising.
         moved = np.sqrt(np.abs(gain)) + 1e-6
         x = self.norm(x, gain / moved, shift / moved)
-        return [self.linear(x, weight * moved, bias) for weight, bias in map(self.layer, layers)]
+        weight, bias = map(np.concatenate, zip(*map(self.layer, layers), strict=True))
+        return self.linear(x, weight * moved, bias)
 
     def branch_out(self, x: str, branch: str, layer: str, layer_scale: str) -> str:
         (weight, bias), gain = self.layer(layer), self.tensors[f"{layer_scale}.lambda1"]
@@ -78,10 +80,10 @@ class _Builder(GraphBuilder):
 
     def block(self, x: str, name: str) -> str:
         projections = [f"{name}.attention.attention.{part}" for part in ("query", "key", "value")]
-        heads = self.branch_in(x, f"{name}.norm1", projections)
+        heads = self.split(self.branch_in(x, f"{name}.norm1", *projections), 3, axis=2)
         attended = self.op("MultiHeadAttention", *heads, num_heads=HEADS, domain=CONTRIB)
         x = self.branch_out(x, attended, f"{name}.attention.output.dense", f"{name}.layer_scale1")
-        hidden = self.op("Gelu", *self.branch_in(x, f"{name}.norm2", [f"{name}.mlp.fc1"]), domain=CONTRIB)
+        hidden = self.op("Gelu", self.branch_in(x, f"{name}.norm2", f"{name}.mlp.fc1"), domain=CONTRIB)
         return self.branch_out(x, hidden, f"{name}.mlp.fc2", f"{name}.layer_scale2")
 
     def pool(self, x: str, grid: int) -> str:

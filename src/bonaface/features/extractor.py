@@ -44,7 +44,10 @@ def extract(
         if any(name in names for name in classifier.features)
     ]
     if ENCLOSURE in names:
-        jobs.append(lambda: {ENCLOSURE: np.array([[enclosure(*image)] for image in images])})
+        # The shortest goes where the caller and the pool meet.
+        jobs.insert(
+            (len(jobs) + 1) // 2, lambda: {ENCLOSURE: np.array([[enclosure(*image)] for image in images])}
+        )
     features = {name: rows.astype(np.float32) for part in side_by_side(jobs) for name, rows in part.items()}
     if not all(np.isfinite(rows).all() for rows in features.values()):
         raise ModelError("a network of the recipe gave NaN or infinity; check its input settings")
@@ -52,7 +55,7 @@ def extract(
 
 
 def _unit(rows: np.ndarray) -> np.ndarray:
-    return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-12)
+    return rows / np.maximum(np.sqrt((rows * rows).sum(axis=1, keepdims=True)), 1e-12)
 
 
 def _classifier_features(classifier: Classifier, images: Sequence[FaceImage], device: str) -> Features:

@@ -48,8 +48,10 @@ def spread(length: int, count: int) -> list[int]:
     return np.linspace(0, length - 1, min(count, length)).round().astype(int).tolist()
 
 
-def frame_from_array(array: np.ndarray, index: int = 0, side: int = WORKING_SIDE) -> Frame:
-    """Take a grey, RGB or RGBA uint8 array. The frame holds a copy, since cameras reuse their buffers."""
+def frame_from_array(
+    array: np.ndarray, index: int = 0, side: int = WORKING_SIDE, *, copy: bool = True
+) -> Frame:
+    """Take a grey, RGB or RGBA uint8 array. By default the frame holds a copy, since cameras reuse their buffers."""
     channels = 1 if array.ndim == 2 else array.shape[-1] if array.ndim == 3 else 0
     if array.dtype != np.uint8 or channels not in (1, 3, 4) or array.size == 0:
         raise MediaError(
@@ -61,7 +63,7 @@ def frame_from_array(array: np.ndarray, index: int = 0, side: int = WORKING_SIDE
     factor = reduction(width, height, side)
     array = _reduced(array, factor)
     if channels == 3:
-        return Frame(array.copy(), index, factor)
+        return Frame(array.copy() if copy else array, index, factor)
     return Frame(
         cv2.cvtColor(array, cv2.COLOR_GRAY2RGB if channels == 1 else cv2.COLOR_RGBA2RGB), index, factor
     )

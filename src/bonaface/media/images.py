@@ -115,5 +115,5 @@ def frame_from_image(image: Image.Image, name: str, index: int = 0, side: int = 
         _require_one_picture(name, image)
         image.load()  # This turns a TIFF upright, and drops its orientation.
         upright = _upright(_reduced_rgb(name, image, side), image.getexif().get(ExifTags.Base.Orientation))
-        frame = frame_from_array(np.asarray(upright), side=side)
+        frame = frame_from_array(np.asarray(upright), side=side, copy=False)
     return Frame(frame.pixels, index, frame.scale * round(max(image.size) / max(upright.size)))

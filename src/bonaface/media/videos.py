@@ -44,6 +44,12 @@ def open_video(file: BinaryIO, name: str) -> Iterator["Video"]:
         yield video
 
 
+def count_frames(file: BinaryIO, name: str) -> int:
+    """Without decoding any."""
+    with reading(name, "video"), _container(file, name) as container:
+        return len(_index(container, name)[0])
+
+
 def _container(file: BinaryIO, name: str) -> InputContainer:
     file.seek(0)
     try:

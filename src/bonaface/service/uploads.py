@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from typing import IO, BinaryIO
 
 from bonaface.errors import InputError, LimitError, MediaError
+from bonaface.media.images import JPEG_START
 from bonaface.media.presentations import Media
-from bonaface.media.videos import open_video
+from bonaface.media.videos import count_frames
 from bonaface.redaction import redact
 
 MAX_VIDEO_FRAMES = 3600  # A small file can hold far more, and take a worker minutes to decode.
@@ -72,8 +73,9 @@ def _open(file: File, *, frame: bool = False) -> BinaryIO:
 
 
 def _video_length(file: BinaryIO) -> int:
+    if file.read(len(JPEG_START)) == JPEG_START:  # Most are, and FFmpeg takes a while to say so.
+        return 0
     try:
-        with open_video(file, file.name) as video:
-            return len(video)
+        return count_frames(file, file.name)
     except MediaError:
         return 0  # It is an image, or else its reader will say what is wrong with it.

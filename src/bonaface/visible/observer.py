@@ -13,6 +13,7 @@ from bonaface.machine import side_by_side
 from bonaface.media.presentations import Presentation
 from bonaface.recipes.cues import ENCLOSURE
 from bonaface.recipes.recipe import Recipe
+from bonaface.runtime import parse_device
 from bonaface.visible.inspection import Inspected, inspect
 from bonaface.visible.observation import Kind, Observation
 from bonaface.visible.segments import Inspect, select
@@ -81,8 +82,9 @@ def observe(
     inspect_frame: Inspect | None = None,
 ) -> Observing:
     """Find the faces of up to so many frames. With `identify`, the observation gets a digest of their pixels."""
-    # The edges are cheap, and every face that passes needs them.
-    found = select(presentation, frames, inspect_frame or partial(inspect, recipe, ahead=[ENCLOSURE]))
+    found = select(
+        presentation, frames, inspect_frame or partial(inspect, recipe, ahead=_ahead(recipe, device))
+    )
     faces = found.usable
     observation = Observation(
         media=presentation.name,
@@ -96,6 +98,12 @@ def observe(
     for place, face in enumerate(faces):
         observation.add(face.features, np.arange(len(faces)) == place)
     return Observing(_with_conditions(observation, faces[0]) if faces else observation, faces, recipe, device)
+
+
+def _ahead(recipe: Recipe, device: str) -> set[str]:
+    """What nearly every face needs, and one core measures quickly. A GPU waits for a batch."""
+    first = recipe.first_features if parse_device(device)[0] == "cpu" else ()
+    return {ENCLOSURE, *first} - {view.name for view in recipe.views}
 
 
 def _digest(faces: list[Inspected]) -> str:
