@@ -22,9 +22,9 @@ class GraphBuilder:
         self._nodes.append(helper.make_node(kind, names, [f"node{len(self._nodes)}"], **attributes))
         return self._nodes[-1].output[0]
 
-    def split(self, x: str, parts: int, axis: int) -> list[str]:
-        names = [f"{x}/{part}" for part in range(parts)]
-        self._nodes.append(helper.make_node("Split", [x], names, axis=axis))
+    def op_of_several(self, kind: str, x: str, outputs: int) -> list[str]:
+        names = [f"node{len(self._nodes)}/{number}" for number in range(outputs)]
+        self._nodes.append(helper.make_node(kind, [x], names))
         return names
 
     def cast(self, x: str, real: type[np.floating]) -> str:

@@ -6,6 +6,7 @@ its neighbours.
 """
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Literal, get_args
 
@@ -28,19 +29,28 @@ Precision = Literal["int8", "float16", "float32"]
 
 
 class _Builder(GraphBuilder):
-    def __init__(self, tensors: dict[str, np.ndarray], precision: Precision) -> None:
+    def __init__(self, tensors: dict[str, np.ndarray], quantised: bool) -> None:
         super().__init__()
-        self.tensors, self.precision = tensors, precision
+        self.tensors, self.quantised = tensors, quantised
 
     def layer(self, name: str) -> tuple[np.ndarray, np.ndarray]:
         return self.tensors[f"{name}.weight"], self.tensors[f"{name}.bias"]
 
     def linear(self, x: str, weight: np.ndarray, bias: np.ndarray, *, exact: bool = False) -> str:
-        if exact or self.precision != "int8":
+        if exact or not self.quantised:
             return self.op("Add", self.op("MatMul", x, weight.T), bias)
-        scale = np.maximum(np.abs(weight).max(axis=1), 1e-12) / LEVELS
-        levels = np.round(weight.T / scale).astype(np.int8)
-        return self.op("DynamicQuantizeMatMul", x, levels, scale, "", bias, domain=CONTRIB)
+        return self.op("DynamicQuantizeMatMul", x, *_quantised(weight), "", bias, domain=CONTRIB)
+
+    def attend(self, x: str, weight: np.ndarray, bias: np.ndarray) -> str:
+        """The weight and the bias are those of the queries, the keys and the values, stacked."""
+        if not self.quantised:
+            heads = map(partial(self.linear, x), np.split(weight, 3), np.split(bias, 3))
+            return self.op("MultiHeadAttention", *heads, num_heads=HEADS, domain=CONTRIB)
+        (x, step, zero), (levels, steps) = (
+            self.op_of_several("DynamicQuantizeLinear", x, 3),
+            _quantised(weight),
+        )
+        return self.op("QAttention", x, levels, bias, step, steps, "", zero, num_heads=HEADS, domain=CONTRIB)
 
     def norm(self, x: str, gain: np.ndarray, bias: np.ndarray) -> str:
         return self.op("LayerNormalization", x, gain, bias, epsilon=1e-6)
@@ -65,14 +75,14 @@ class _Builder(GraphBuilder):
         x = self.op("Pad", x, np.array([0, 1, 0, 0, 0, 0]))
         return self.op("Add", x, np.vstack([first, resized.reshape(-1, WIDTH)]))
 
-    def branch_in(self, x: str, norm: str, *layers: str) -> str:
-        """The outputs of the layers side by side, from one product."""
+    def branch_in(self, x: str, norm: str, *layers: str) -> tuple[str, np.ndarray, np.ndarray]:
+        """The normalised input of these layers, and their stacked weight and bias."""
         gain, shift = self.layer(norm)
         # Moving half of the gain into the weights evens out the channels, so less is lost to quantising.
         moved = np.sqrt(np.abs(gain)) + 1e-6
         x = self.norm(x, gain / moved, shift / moved)
         weight, bias = map(np.concatenate, zip(*map(self.layer, layers), strict=True))
-        return self.linear(x, weight * moved, bias)
+        return x, weight * moved, bias
 
     def branch_out(self, x: str, branch: str, layer: str, layer_scale: str) -> str:
         (weight, bias), gain = self.layer(layer), self.tensors[f"{layer_scale}.lambda1"]
@@ -80,10 +90,11 @@ class _Builder(GraphBuilder):
 
     def block(self, x: str, name: str) -> str:
         projections = [f"{name}.attention.attention.{part}" for part in ("query", "key", "value")]
-        heads = self.split(self.branch_in(x, f"{name}.norm1", *projections), 3, axis=2)
-        attended = self.op("MultiHeadAttention", *heads, num_heads=HEADS, domain=CONTRIB)
+        attended = self.attend(*self.branch_in(x, f"{name}.norm1", *projections))
         x = self.branch_out(x, attended, f"{name}.attention.output.dense", f"{name}.layer_scale1")
-        hidden = self.op("Gelu", self.branch_in(x, f"{name}.norm2", f"{name}.mlp.fc1"), domain=CONTRIB)
+        hidden = self.linear(*self.branch_in(x, f"{name}.norm2", f"{name}.mlp.fc1"))
+        # The quicker function is astray by 0.0005 at most, which is far less than a step of 8 bits.
+        hidden = self.op("FastGelu" if self.quantised else "Gelu", hidden, domain=CONTRIB)
         return self.branch_out(x, hidden, f"{name}.mlp.fc2", f"{name}.layer_scale2")
 
     def pool(self, x: str, grid: int) -> str:
@@ -104,6 +115,12 @@ class _Builder(GraphBuilder):
         return self.op("Concat", *(pooled[name] for name in get_args(Tokens)), axis=1)
 
 
+def _quantised(weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A column of levels for each output, and the step of each."""
+    steps = np.maximum(np.abs(weight).max(axis=1), 1e-12) / LEVELS
+    return np.round(weight.T / steps).astype(np.int8), steps
+
+
 def _bicubic(grid: int) -> np.ndarray:
     """The matrix that resamples one axis of the position embeddings, as PyTorch's bicubic mode does."""
     return cv2.resize(np.eye(TRAINED_GRID), (TRAINED_GRID, grid), interpolation=cv2.INTER_CUBIC)
@@ -111,7 +128,7 @@ def _bicubic(grid: int) -> np.ndarray:
 
 def build(weights: Path, size: int, blocks: Sequence[int], precision: Precision) -> bytes:
     """The serialised graph for crops of `size` pixels a side, a multiple of 14. Blocks count from 1, and ascend."""
-    builder, grid = _Builder(load_file(weights), precision), size // PATCH
+    builder, grid = _Builder(load_file(weights), precision == "int8"), size // PATCH
     ends = [builder.cast(builder.embed("pixels", grid), np.float16 if precision == "float16" else np.float32)]
     for block in range(blocks[-1]):
         ends.append(builder.block(ends[-1], f"encoder.layer.{block}"))
