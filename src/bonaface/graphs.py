@@ -19,13 +19,16 @@ class GraphBuilder:
 
     def op(self, kind: str, *inputs: str | np.ndarray, **attributes: Any) -> str:
         names = [item if isinstance(item, str) else self._constant(item) for item in inputs]
-        self._nodes.append(helper.make_node(kind, names, [f"node{len(self._nodes)}"], **attributes))
-        return self._nodes[-1].output[0]
+        return self._add(kind, names, 1, **attributes)[0]
 
     def op_of_several(self, kind: str, x: str, outputs: int) -> list[str]:
-        names = [f"node{len(self._nodes)}/{number}" for number in range(outputs)]
-        self._nodes.append(helper.make_node(kind, [x], names))
-        return names
+        return self._add(kind, [x], outputs)
+
+    def _add(self, kind: str, inputs: list[str], count: int, **attributes: Any) -> list[str]:
+        name = f"node{len(self._nodes)}"  # ONNX Runtime 1.21 names the nodes that it fuses after these.
+        outputs = [f"{name}/{number}" for number in range(count)]
+        self._nodes.append(helper.make_node(kind, inputs, outputs, name, **attributes))
+        return outputs
 
     def cast(self, x: str, real: type[np.floating]) -> str:
         """The real constants that follow are of this type too."""

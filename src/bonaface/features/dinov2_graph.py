@@ -46,10 +46,8 @@ class _Builder(GraphBuilder):
         if not self.quantised:
             heads = map(partial(self.linear, x), np.split(weight, 3), np.split(bias, 3))
             return self.op("MultiHeadAttention", *heads, num_heads=HEADS, domain=CONTRIB)
-        (x, step, zero), (levels, steps) = (
-            self.op_of_several("DynamicQuantizeLinear", x, 3),
-            _quantised(weight),
-        )
+        x, step, zero = self.op_of_several("DynamicQuantizeLinear", x, 3)
+        levels, steps = _quantised(weight)
         return self.op("QAttention", x, levels, bias, step, steps, "", zero, num_heads=HEADS, domain=CONTRIB)
 
     def norm(self, x: str, gain: np.ndarray, bias: np.ndarray) -> str:

@@ -23,7 +23,7 @@ Network = Callable[[np.ndarray], list[np.ndarray]]
 """Crops of shape (n, size, size, 3) to outputs, each of shape (n, width) or, from DINOv2, (n, poolings, width)."""
 
 # Names the cached graph. Raise it with any change to what `dinov2_graph.build` makes.
-GRAPH_VERSION = 6
+GRAPH_VERSION = 7
 # The 8-bit operator exists for the CPU alone.
 PRECISIONS: "dict[str, Precision]" = {"cpu": "int8", "cuda": "float16"}
 # A processor is quickest with one crop to a core, and a GPU with many at once.

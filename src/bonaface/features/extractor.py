@@ -55,7 +55,7 @@ def extract(
 
 
 def _unit(rows: np.ndarray) -> np.ndarray:
-    return rows / np.maximum(np.sqrt((rows * rows).sum(axis=1, keepdims=True)), 1e-12)
+    return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-12)
 
 
 def _classifier_features(classifier: Classifier, images: Sequence[FaceImage], device: str) -> Features:
