@@ -104,13 +104,13 @@ class Errors:
     genuine: int
 
     @classmethod
-    def of(cls, trials: Iterable[tuple[bool, bool]]) -> "Errors":
+    def of(cls, trials: Iterable[tuple[bool, bool]]) -> Errors:
         """From whether each trial was genuine, and whether it was called live."""
         genuine, live = np.array(list(trials), bool).reshape(-1, 2).T
         return cls(*(int(chosen.sum()) for chosen in (live & ~genuine, ~genuine, genuine & ~live, genuine)))
 
     @classmethod
-    def among(cls, trials: Iterable[Trial]) -> "Errors":
+    def among(cls, trials: Iterable[Trial]) -> Errors:
         return cls.of((trial.bona_fide, trial.verdict == Verdict.LIVE) for trial in trials)
 
     @property

@@ -27,7 +27,7 @@ def test_a_cpu_quota_limits_the_cores(groups, files, expected, tmp_path, monkeyp
         (tmp_path / name).write_text(text + "\n")
     monkeypatch.setattr(machine, "CGROUPS", tmp_path)
     monkeypatch.setattr(machine, "OWN_CGROUPS", tmp_path / "own")
-    monkeypatch.setattr(os, "sched_getaffinity", lambda process: range(64), raising=False)
+    monkeypatch.setattr(os, "process_cpu_count", lambda: 64)
     monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
     assert machine.cores.__wrapped__() == expected
 

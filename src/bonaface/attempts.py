@@ -7,8 +7,6 @@ digest, and the result encrypted under the token. So a copy of the store, or a b
 Attempts are those of an enrolled subject or of an applicant. For an applicant's, `subject` is None throughout.
 """
 
-from __future__ import annotations
-
 import base64
 import hmac
 import io

@@ -25,7 +25,7 @@ class GraphBuilder:
         return self._add(kind, [x], outputs)
 
     def _add(self, kind: str, inputs: list[str], count: int, **attributes: Any) -> list[str]:
-        name = f"node{len(self._nodes)}"  # ONNX Runtime 1.21 names the nodes that it fuses after these.
+        name = f"node{len(self._nodes)}"
         outputs = [f"{name}/{number}" for number in range(count)]
         self._nodes.append(helper.make_node(kind, inputs, outputs, name, **attributes))
         return outputs

@@ -7,15 +7,14 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 CGROUPS, OWN_CGROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 
 MAX_AT_ONCE = 4  # Each holds a clip's frames, and spreads its own work.
 
-Value = TypeVar("Value")
 
-Progress = Callable[[Sequence[Any]], Iterable[Any]]
+type Progress = Callable[[Sequence[Any]], Iterable[Any]]
 """Wraps the presentations of a long call, as `tqdm` does."""
 
 _spreading: list[None] = []  # an item for each spreading of jobs that is under way
@@ -24,8 +23,7 @@ _spreading: list[None] = []  # an item for each spreading of jobs that is under 
 @cache
 def cores() -> int:
     """Those that it may run on, or fewer under a CPU quota or OMP_NUM_THREADS, which Ray sets for each worker."""
-    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    allowed = min([allowed, *_quotas()])
+    allowed = min([os.process_cpu_count() or 1, *_quotas()])
     asked = os.environ.get("OMP_NUM_THREADS", "")
     return min(allowed, max(int(asked), 1)) if asked.isdecimal() else allowed
 
@@ -80,13 +78,13 @@ def _spread() -> Iterator[list[Future[Any]]]:
             future.cancel()
 
 
-def _finish(jobs: Sequence[Callable[[], Value]], futures: Sequence[Future[Value]]) -> list[Value]:
+def _finish[Value](jobs: Sequence[Callable[[], Value]], futures: Sequence[Future[Value]]) -> list[Value]:
     """Do each job that the pool has not begun, and then wait for the others."""
     own = {place: job() for place, job in enumerate(jobs) if futures[place].cancel()}
     return [own[place] if place in own else future.result() for place, future in enumerate(futures)]
 
 
-def side_by_side(jobs: Iterable[Callable[[], Value]]) -> list[Value]:
+def side_by_side[Value](jobs: Iterable[Callable[[], Value]]) -> list[Value]:
     """The caller does every job that no thread of the pool has begun, so a job may itself spread its work."""
     jobs = list(jobs)
     if cores() == 1 or len(jobs) < 2:
@@ -97,7 +95,7 @@ def side_by_side(jobs: Iterable[Callable[[], Value]]) -> list[Value]:
         return [jobs[0](), *_finish(jobs[1:], futures[::-1])]
 
 
-def as_they_come(jobs: Iterable[Callable[[], Value]]) -> list[Value]:
+def as_they_come[Value](jobs: Iterable[Callable[[], Value]]) -> list[Value]:
     """For jobs that take time to make. The pool begins each at once, and in the end the caller does those left."""
     if cores() == 1:
         return [job() for job in jobs]
@@ -110,7 +108,7 @@ def as_they_come(jobs: Iterable[Callable[[], Value]]) -> list[Value]:
 
 
 @contextmanager
-def started(jobs: Iterable[Callable[[], Value]]) -> Iterator[list[Future[Value]]]:
+def started[Value](jobs: Iterable[Callable[[], Value]]) -> Iterator[list[Future[Value]]]:
     """Long jobs, of which a few run at a time. Those that have not begun when the block ends are dropped."""
     pool = ThreadPoolExecutor(min(cores(), MAX_AT_ONCE))
     try:

@@ -1,7 +1,5 @@
 """Verdicts, the reasons for them, and how several checks combine."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field, fields, replace
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any
@@ -9,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     import numpy as np
 
-Box = tuple[int, int, int, int]
+type Box = tuple[int, int, int, int]
 """x, y, width and height, in pixels of the upright frame."""
 
 

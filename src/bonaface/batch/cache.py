@@ -9,10 +9,10 @@ from pathlib import Path
 
 from bonaface import outputs
 from bonaface.batch.engines import Done
-from bonaface.batch.jobs import FEATURE_VERSION, AnyJob, Job, Output
+from bonaface.batch.jobs import FEATURE_VERSION, Job, Output
 from bonaface.errors import InputError, MediaError
 
-JobProgress = Callable[..., Iterable[tuple[int, Output]]]
+type JobProgress = Callable[..., Iterable[tuple[int, Output]]]
 """Wraps the finished jobs, and is told their `total`, as `tqdm` is."""
 
 APPLICATION_ID = b"bnfc"
@@ -40,7 +40,7 @@ class Cache:
         self._db = db
         self._entries: dict[Job, bytes | MediaError] = {}
 
-    def fill(
+    def fill[AnyJob: Job](
         self,
         jobs: Iterable[AnyJob],
         work: Callable[[Sequence[AnyJob]], Done],
@@ -75,7 +75,7 @@ def _key(job: Job, how: str) -> bytes:
     """With the files' sizes and times, since hashing them would read a whole archive on one machine."""
     try:
         files = [(file.name, (status := file.stat()).st_size, status.st_mtime_ns) for file in job.files()]
-    except (OSError, ValueError):
+    except OSError, ValueError:
         files = []
     return hashlib.sha256(f"{how} {job!a} {files!a}".encode()).digest()
 

@@ -29,7 +29,7 @@ RETRIES = 1
 CONNECT_WAIT_SECONDS = 5
 THREADS_A_CORE, THREADS_A_GPU = 2, 4
 
-Reply = list[tuple[int, Output, bool]] | Exception
+type Reply = list[tuple[int, Output, bool]] | Exception
 """Each job's place, its output and whether the node sees its file; or the fault that ends the run."""
 
 

@@ -10,10 +10,10 @@ from typing import Any
 from bonaface.batch.jobs import Job, Output, Task
 from bonaface.machine import cores
 
-Done = Generator[tuple[int, Output], None, None]
+type Done = Generator[tuple[int, Output]]
 """Each job's place in the list, with its output, in any order."""
 
-Engine = Callable[[Task[Any, Any], Sequence[Job]], Done]
+type Engine = Callable[[Task[Any, Any], Sequence[Job]], Done]
 
 # `map` queues all that it is given, and keeps what has been done until it is asked for.
 GROUPS_AHEAD = 256

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Generic, TypeVar
 
 from bonaface.errors import MediaError
 from bonaface.features.extractor import preload
@@ -24,7 +23,7 @@ FEATURE_VERSION = 1
 # How many frames a worker may hold, to send through the networks together.
 FRAMES_A_GROUP = {"cpu": 24, "cuda": 96}
 
-Output = bytes | MediaError
+type Output = bytes | MediaError
 """A file that cannot be read is an output too, and must not end the run."""
 
 
@@ -63,11 +62,7 @@ class Job:
             )
 
 
-AnyJob = TypeVar("AnyJob", bound=Job)
-Read = TypeVar("Read")
-
-
-class Task(ABC, Generic[AnyJob, Read]):
+class Task[AnyJob: Job, Read](ABC):
     """It reads each file of a small group, measures them together, and then gives an output for each.
 
     `threads` may run it at once unless the user says otherwise, and None is any number.
@@ -85,12 +80,11 @@ class Task(ABC, Generic[AnyJob, Read]):
     def frames_a_group(self) -> int:
         return 1
 
-    def prepare(self) -> None:
+    def prepare(self) -> None:  # noqa: B027
         """Load what it needs, so that a missing model shows before the work begins."""
 
     @abstractmethod
     def read(self, job: AnyJob) -> Read: ...
-
     def measure(self, group: Sequence[Read]) -> None:
         """Do whatever gains from being done for several files at once."""
 
@@ -116,7 +110,7 @@ class Task(ABC, Generic[AnyJob, Read]):
 
 
 @dataclass(frozen=True)
-class Extraction(Task[AnyJob, Observing]):
+class Extraction[AnyJob: Job](Task[AnyJob, Observing]):
     """From files to observations, with `only` some features or with all. It needs no store, so it runs anywhere."""
 
     recipe: Recipe

@@ -1,18 +1,15 @@
 """What `evaluate` and `score` share: the options that say where the work is done, and its progress bar."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from bonaface.cli.output import Item, progress
+from bonaface.cli.output import progress
 
 if TYPE_CHECKING:
     from bonaface.batch.engines import Engine
 
-Command = TypeVar("Command", bound=Callable[..., Any])
 
 OPTIONS = (
     click.option(
@@ -33,7 +30,7 @@ OPTIONS = (
 )
 
 
-def engine_options(command: Command) -> Command:
+def engine_options[Command: Callable[..., Any]](command: Command) -> Command:
     for option in reversed(OPTIONS):
         command = option(command)
     return command
@@ -51,5 +48,5 @@ def choose_engine(name: str, address: str | None, workers: int | None) -> Engine
     return Threads(workers)
 
 
-def watch(done: Iterable[Item], total: int) -> Iterable[Item]:
+def watch[Item](done: Iterable[Item], total: int) -> Iterable[Item]:
     return progress(done, "Presentations", total)

@@ -13,7 +13,7 @@ from PIL import Image
 from bonaface.errors import InputError
 from bonaface.visible.visits import Preview
 
-Screen = Callable[[np.ndarray, float], None]
+type Screen = Callable[[np.ndarray, float], None]
 """Takes an RGB picture, and its time in seconds."""
 
 WHITE, AMBER, GREEN, RED = (255, 255, 255), (255, 190, 60), (70, 210, 110), (255, 90, 90)

@@ -87,7 +87,7 @@ def _checked(name: str | None, media: tuple[str, ...]) -> str:
     return name
 
 
-def _everyone(verifier: "Verifier", source: str, as_json: bool) -> None:
+def _everyone(verifier: Verifier, source: str, as_json: bool) -> None:
     done = verifier.enroll_from(source, progress=with_bar)
     for message in done.refused:
         click.echo(f"Refused: {printable(message)}", err=True)
@@ -99,7 +99,7 @@ def _everyone(verifier: "Verifier", source: str, as_json: bool) -> None:
     sys.exit(2 if done.refused else 0)
 
 
-def _one(verifier: "Verifier", name: str, media: tuple[str, ...], force: bool, as_json: bool) -> None:
+def _one(verifier: Verifier, name: str, media: tuple[str, ...], force: bool, as_json: bool) -> None:
     enrolled = verifier.enroll(name, *media, force=force, progress=with_bar)
     subject, used, cues = enrolled.subject, verifier.recipe, verifier.evidence(name)
     if as_json:

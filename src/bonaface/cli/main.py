@@ -75,7 +75,7 @@ class Commands(click.Group):
         # Left alone, Python and click would end each of these with status 1, which means "attack".
         try:
             return super().invoke(ctx)
-        except (click.ClickException, click.exceptions.Exit):
+        except click.ClickException, click.exceptions.Exit:
             raise
         except (BonafaceError, OSError) as error:
             raise Failure(printable(str(error))) from error

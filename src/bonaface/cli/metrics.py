@@ -138,4 +138,4 @@ def aligned(columns: Sequence[str], rows: Sequence[Sequence[object]]) -> Iterato
     cells = [["-" if cell is None else printable(str(cell)) for cell in row] for row in (columns, *rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for row in cells:
-        yield "  " + "  ".join(map(str.ljust, row, widths)).rstrip()
+        yield "  " + "  ".join(map(str.ljust, row, widths, strict=False)).rstrip()

@@ -3,7 +3,7 @@
 import json
 import sys
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, NoReturn, TypeVar
+from typing import TYPE_CHECKING, NoReturn
 
 import click
 
@@ -14,7 +14,6 @@ from bonaface.results import Result, Verdict
 if TYPE_CHECKING:
     from bonaface.store.database import Database
 
-Item = TypeVar("Item")
 
 COLOURS = {Verdict.LIVE: "green", Verdict.ATTACK: "red", Verdict.RETRY: "yellow"}
 STATUSES = {Verdict.LIVE: 0, Verdict.ATTACK: 1, Verdict.RETRY: 3}
@@ -27,7 +26,7 @@ def printable(text: str) -> str:
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
-def progress(items: Iterable[Item], description: str, total: int | None = None) -> Iterable[Item]:
+def progress[Item](items: Iterable[Item], description: str, total: int | None = None) -> Iterable[Item]:
     """Show a bar on a terminal's standard error once the work has taken a second."""
     from tqdm import tqdm
 
@@ -51,7 +50,7 @@ def describe(result: Result) -> str:
     return line + "".join(f" [{reason}] {reason.advice}" for reason in result.reasons)
 
 
-def note_missing_store(store: "Database") -> None:
+def note_missing_store(store: Database) -> None:
     """A store that does not exist is one with nobody enrolled, but its name may have been mistyped."""
     if not store.exists:
         click.echo(f"There is no store at {printable(store.name)}, so nobody is enrolled", err=True)

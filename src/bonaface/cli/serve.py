@@ -1,7 +1,5 @@
 """`bonaface serve`."""
 
-from __future__ import annotations
-
 import os
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote

@@ -1,7 +1,5 @@
 """`bonaface spectral`: detection with a multispectral camera."""
 
-from __future__ import annotations
-
 import functools
 import json
 import sys

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from bonaface.store.contents import Subject
 
 
-def _open(store: str | None) -> "Verifier":
+def _open(store: str | None) -> Verifier:
     from bonaface import Verifier
 
     # The store may be named before the subcommand or after it.
@@ -24,7 +24,7 @@ def _open(store: str | None) -> "Verifier":
     return context.with_resource(Verifier(store if typed else before))
 
 
-def _line(subject: "Subject", as_json: bool) -> str:
+def _line(subject: Subject, as_json: bool) -> str:
     if as_json:
         return json.dumps(asdict(subject) | {"flagged": subject.flagged})
     return f"{printable(subject.name)}\t{len(subject.enrolments)} enrolled{', flagged' if subject.flagged else ''}"

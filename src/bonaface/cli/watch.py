@@ -65,7 +65,7 @@ def watch(
         screens = [stack.enter_context(window())] if show else []
         screens += [stack.enter_context(recording(record))] if record else []
 
-        def draw(preview: "Preview") -> None:
+        def draw(preview: Preview) -> None:
             picture = annotated(preview)
             for screen in screens:
                 screen(picture, preview.seconds)
@@ -83,7 +83,7 @@ def watch(
         sys.exit(exit_status(statuses or {3}) if finished else 2)
 
 
-def _save(visit: "Visit", faces: Path) -> str | None:
+def _save(visit: Visit, faces: Path) -> str | None:
     """Each verdict has its own folder, so that a matcher that reads live/ never meets an attack."""
     from PIL import Image
 

@@ -97,4 +97,4 @@ def _write(out: Path, root: Path, items: Sequence[ManifestRow], findings: Sequen
         ]
 
     groups = [f"extra_{name}" if name in (*COLUMNS, *JUDGEMENT) else name for name in items[0].groups]
-    write_table(out, [*COLUMNS, "session", "split", *groups], map(row, items, findings))
+    write_table(out, [*COLUMNS, "session", "split", *groups], map(row, items, findings, strict=False))

@@ -9,7 +9,7 @@ from bonaface.evaluation.systems import System
 from bonaface.evaluation.trials import Trial
 from bonaface.manifests.vocabulary import name_key
 
-Key = tuple[str, str, int]
+type Key = tuple[str, str, int]
 """A presentation's name, its fold, and how many rows with the same two come before it."""
 
 

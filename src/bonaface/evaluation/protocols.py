@@ -10,7 +10,7 @@ from bonaface.errors import InputError
 from bonaface.manifests import ManifestRow, Split
 from bonaface.media.presentations import natural_order
 
-Presentations = tuple[ManifestRow, ...]
+type Presentations = tuple[ManifestRow, ...]
 
 
 @dataclass(frozen=True)

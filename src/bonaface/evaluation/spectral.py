@@ -51,7 +51,7 @@ COLUMNS = (
     ),
 )
 
-Splits = dict[Split, list[Sample]]
+type Splits = dict[Split, list[Sample]]
 
 
 @dataclass(frozen=True, eq=False)

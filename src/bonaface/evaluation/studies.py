@@ -22,7 +22,7 @@ from bonaface.visible.cues.cue import Group
 from bonaface.visible.decision import FaceScores
 from bonaface.visible.observation import Observation
 
-Widths = tuple[int, ...]
+type Widths = tuple[int, ...]
 
 NON_ZEROS = (2, 3, 4, 5, 10, 20, 30, 50)
 DENSE, FISHER = "Dense", "Fisher null-space"

@@ -127,7 +127,7 @@ def trials_in(file: ScoreFile, scores: Floats, thresholds: Floats) -> list[Trial
             groups={column: values[row] for column, values in groups.items()},
         )
 
-    return list(map(trial, range(len(names)), scores.tolist(), thresholds.tolist()))
+    return list(map(trial, range(len(names)), scores.tolist(), thresholds.tolist(), strict=False))
 
 
 def groups_in(file: ScoreFile) -> dict[str, list[str]]:

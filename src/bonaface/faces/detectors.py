@@ -17,7 +17,7 @@ from bonaface.recipes.recipe import DetectorName
 from bonaface.weights import files
 from bonaface.weights.catalogue import YUNET
 
-Search = Callable[[np.ndarray], list[Face]]
+type Search = Callable[[np.ndarray], list[Face]]
 
 # The long side of the picture that is searched. The next is tried only when the largest face has under
 # `MIN_FOUND_SIDE` pixels in it, since a second face of similar size could then be missed.
@@ -83,7 +83,7 @@ def has_cascades() -> bool:
     return hasattr(cv2, "CascadeClassifier") and any(CASCADES.glob("haarcascade_*.xml"))
 
 
-def load_cascade(name: str) -> "cv2.CascadeClassifier":
+def load_cascade(name: str) -> cv2.CascadeClassifier:
     """One of the Haar cascades that come with OpenCV, such as `eye`."""
     if not has_cascades():
         raise ModelError(

@@ -56,16 +56,16 @@ class Face:
         """In pixels, as it would be if the face looked straight at the camera."""
         return float(np.hypot(*self.pose[:, 0]))
 
-    def scaled(self, factor: float) -> "Face":
+    def scaled(self, factor: float) -> Face:
         return Face(self.box * factor, self.landmarks * factor, self.confidence)
 
-    def moved(self, offset: np.ndarray) -> "Face":
+    def moved(self, offset: np.ndarray) -> Face:
         return Face(self.box + np.append(offset, (0, 0)), self.landmarks + offset, self.confidence)
 
-    def distance_to(self, other: "Face") -> float:
+    def distance_to(self, other: Face) -> float:
         return float(np.linalg.norm(self.landmarks.mean(axis=0) - other.landmarks.mean(axis=0)))
 
-    def coincides(self, other: "Face") -> bool:
+    def coincides(self, other: Face) -> bool:
         """Whether the two are one face, as two searches or a dataset's authors found it."""
         return self.distance_to(other) < self.size / 2 and 1 / 2 < other.size / self.size < 2
 

@@ -12,7 +12,7 @@ from bonaface.weights import files
 from bonaface.weights.catalogue import YUNET
 from bonaface.weights.sessions import small_session
 
-Rows = Callable[[np.ndarray], np.ndarray]
+type Rows = Callable[[np.ndarray], np.ndarray]
 """RGB pixels to a row for each face: its box, its five landmarks and the confidence."""
 
 STRIDES = (8, 16, 32)  # It proposes a face for every square cell of each of these sides.

@@ -24,7 +24,7 @@ DEVIATION = np.array([0.229, 0.224, 0.225]) * 255
 # Weights use 7 of their 8 bits: with all 8, processors without VNNI overflow and give other features.
 LEVELS = 63
 
-Precision = Literal["int8", "float16", "float32"]
+type Precision = Literal["int8", "float16", "float32"]
 """Of the blocks. What comes before and after them is always float32."""
 
 
@@ -44,7 +44,7 @@ class _Builder(GraphBuilder):
     def attend(self, x: str, weight: np.ndarray, bias: np.ndarray) -> str:
         """The weight and the bias are those of the queries, the keys and the values, stacked."""
         if not self.quantised:
-            heads = map(partial(self.linear, x), np.split(weight, 3), np.split(bias, 3))
+            heads = map(partial(self.linear, x), np.split(weight, 3), np.split(bias, 3), strict=False)
             return self.op("MultiHeadAttention", *heads, num_heads=HEADS, domain=CONTRIB)
         x, step, zero = self.op_of_several("DynamicQuantizeLinear", x, 3)
         levels, steps = _quantised(weight)
@@ -110,7 +110,7 @@ class _Builder(GraphBuilder):
         }
         centred = self.op("Sub", patches, pooled["patches"])
         pooled["spread"] = self.op("Sqrt", mean(self.op("Mul", centred, centred), from_centre >= 0))
-        return self.op("Concat", *(pooled[name] for name in get_args(Tokens)), axis=1)
+        return self.op("Concat", *(pooled[name] for name in get_args(Tokens.__value__)), axis=1)
 
 
 def _quantised(weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -19,13 +19,13 @@ from bonaface.weights.catalogue import DINOV2_SMALL
 if TYPE_CHECKING:
     from bonaface.features.dinov2_graph import Precision
 
-Network = Callable[[np.ndarray], list[np.ndarray]]
+type Network = Callable[[np.ndarray], list[np.ndarray]]
 """Crops of shape (n, size, size, 3) to outputs, each of shape (n, width) or, from DINOv2, (n, poolings, width)."""
 
 # Names the cached graph. Raise it with any change to what `dinov2_graph.build` makes.
 GRAPH_VERSION = 7
 # The 8-bit operator exists for the CPU alone.
-PRECISIONS: "dict[str, Precision]" = {"cpu": "int8", "cuda": "float16"}
+PRECISIONS: dict[str, Precision] = {"cpu": "int8", "cuda": "float16"}
 # A processor is quickest with one crop to a core, and a GPU with many at once.
 BATCH_SIZES = {"cpu": 1, "cuda": 96}
 
@@ -47,7 +47,7 @@ def _in_batches(run: Network, size: int, *, padded: bool = False) -> Network:
     return network
 
 
-def dinov2_graph(size: int, blocks: tuple[int, ...], precision: "Precision" = "int8") -> bytes:
+def dinov2_graph(size: int, blocks: tuple[int, ...], precision: Precision = "int8") -> bytes:
     """The ONNX graph for this input size, built from the weights on first use."""
 
     def build() -> bytes:

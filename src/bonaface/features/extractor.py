@@ -17,7 +17,7 @@ from bonaface.recipes.cues import ENCLOSURE
 from bonaface.recipes.networks import Classifier, Dinov2, Tokens, View
 from bonaface.recipes.recipe import Recipe
 
-Features = dict[str, np.ndarray]
+type Features = dict[str, np.ndarray]
 """Arrays of shape (n_faces, width). Those of views and of inner layers have rows of unit length."""
 
 
@@ -81,7 +81,9 @@ def _view_features(recipe: Recipe, images: Sequence[FaceImage], device: str) -> 
         if (cut, network) not in outputs:
             outputs[cut, network] = network(crops[cut])
         rows = outputs[cut, network][output]
-        features[view.name] = _unit(rows if rows.ndim == 2 else rows[:, get_args(Tokens).index(view.tokens)])
+        features[view.name] = _unit(
+            rows if rows.ndim == 2 else rows[:, get_args(Tokens.__value__).index(view.tokens)]
+        )
     return features
 
 

@@ -12,7 +12,7 @@ from bonaface.weights import files
 from bonaface.weights.catalogue import PAIR
 from bonaface.weights.sessions import small_session
 
-Run = Callable[[np.ndarray], list[np.ndarray]]
+type Run = Callable[[np.ndarray], list[np.ndarray]]
 """uint8 RGB crops to their logits, and then to each of `LAYERS`: its channels' means and standard deviations."""
 
 LAYERS = (1, 4, 10, 12)

@@ -80,7 +80,7 @@ class ScoreFile:
         table, score = self.table, self.raw().scores.score
         if "threshold" not in table.columns or np.isnan(threshold := table.numbers("threshold")).all():
             return None
-        for index in np.flatnonzero(np.isnan(threshold) & ~np.isnan(score))[:1]:
+        for index in np.flatnonzero(np.isnan(threshold) & ~np.isnan(score))[:1].tolist():
             raise table.fault(index, "it has a score but no threshold, though other rows have one")
         # Where another check overruled a passing score, no threshold would have let it in.
         refused = np.array(table.parse("verdict", lambda cell: cell in ("attack", "retry")))

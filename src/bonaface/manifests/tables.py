@@ -7,7 +7,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,8 +15,6 @@ from bonaface.errors import InputError
 from bonaface.manifests.vocabulary import BLANKS, keyword
 from bonaface.manifests.writing import unguard
 from bonaface.redaction import redact
-
-Value = TypeVar("Value")
 
 THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[,.]\d{3}")
 
@@ -48,7 +45,7 @@ class Table:
         """An error about the row at an index."""
         return InputError(f"{self.path}, row {self.rows[index]}: {cause}")
 
-    def parse(self, column: str, convert: Callable[[str], Value]) -> list[Value]:
+    def parse[Value](self, column: str, convert: Callable[[str], Value]) -> list[Value]:
         """Convert each distinct cell once. A ValueError says what is wrong; an absent column is blank."""
         if column not in self.columns:
             return [convert("")] * len(self.rows)
@@ -68,7 +65,7 @@ class Table:
         """A column as text, so that 0001 stays 0001."""
         return self.parse(column, str)
 
-    def choice(self, column: str, words: Mapping[str, Value], expected: str) -> list[Value]:
+    def choice[Value](self, column: str, words: Mapping[str, Value], expected: str) -> list[Value]:
         """A column of known words, in any case and spacing."""
 
         def look_up(cell: str) -> Value:
@@ -85,8 +82,10 @@ class Table:
             values = np.fromiter(map(float, cells), np.float64, len(cells))
         except ValueError:
             self._check_marks(column)
-            values = np.fromiter(map(self._number, [column] * len(cells), range(len(cells))), np.float64)
-        for index in np.flatnonzero(np.isinf(values))[:1]:
+            values = np.fromiter(
+                map(self._number, [column] * len(cells), range(len(cells)), strict=False), np.float64
+            )
+        for index in np.flatnonzero(np.isinf(values))[:1].tolist():
             raise self.fault(index, f"{column} {cells[index][:80]!r} is not a finite number")
         return values
 

@@ -20,10 +20,10 @@ from bonaface.media.presentations import in_rgb, name_of, open_file
 from bonaface.media.videos import open_video, upright
 from bonaface.redaction import redact
 
-Source = int | str | os.PathLike[str]
+type Source = int | str | os.PathLike[str]
 """A camera's number, the URL of an RTSP or MJPEG stream, or a video file."""
 
-Pictures = Generator[Callable[[int], Frame], None, None]
+type Pictures = Generator[Callable[[int], Frame]]
 """Each makes the frame of this number. Most are dropped, and so are never converted."""
 
 # FFmpeg must follow no playlist, and open no file that a server names.
@@ -33,7 +33,6 @@ STREAMS = {"rtsp": _RTSP, "rtsps": _RTSP, "http": _HTTP, "https": _HTTP}
 # Frames that are buffered while it is being probed would all be late.
 PROMPT = {"analyzeduration": "500000"}
 SILENCE_SECONDS, RECONNECT_SECONDS = 5, 1
-LOG_ERRORS = 2  # OpenCV's Python module has no name for it.
 
 log = logging.getLogger("bonaface")
 
@@ -57,7 +56,7 @@ def source_name(source: Source) -> str:
     return f"camera {source}" if str(source).isdecimal() else redact(str(source))
 
 
-def moments(source: Source) -> Generator[Moment, None, None]:
+def moments(source: Source) -> Generator[Moment]:
     """A file gives every frame. A live source gives its newest, and never ends: once it has worked, it reconnects."""
     name = source_name(source)
     if not is_live(source):
@@ -69,15 +68,14 @@ def moments(source: Source) -> Generator[Moment, None, None]:
     return _newest(partial(_from_stream, str(source), name), name)
 
 
-def _from_file(path: Source, name: str) -> Generator[Moment, None, None]:
+def _from_file(path: Source, name: str) -> Generator[Moment]:
     with open_file(path, name) as file, open_video(file, name) as video, reading(name, "video"):
         for index, picture in video.pictures(range(len(video))):
             yield Moment(video.seconds(index), partial(upright, picture, name, index))
 
 
 def _from_camera(number: int, name: str) -> Pictures:
-    # It would warn at every try. Up to 4.12, the function is in `cv2` itself.
-    getattr(cv2.utils, "logging", cv2).setLogLevel(LOG_ERRORS)
+    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)  # It would warn at every try.
     camera = cv2.VideoCapture(number)
     try:
         while (pixels := camera.read()[1]) is not None:
@@ -150,7 +148,7 @@ class _Reader(threading.Thread):
             yield item
 
 
-def _newest(connect: Callable[[], Pictures], name: str) -> Generator[Moment, None, None]:
+def _newest(connect: Callable[[], Pictures], name: str) -> Generator[Moment]:
     reader = _Reader(connect, name)
     reader.start()
     try:

@@ -24,7 +24,7 @@ class Frame:
     index: int = 0
     scale: float = 1.0
 
-    def reduced(self, factor: int) -> "Frame":
+    def reduced(self, factor: int) -> Frame:
         return Frame(_reduced(self.pixels, factor), self.index, self.scale * factor)
 
 

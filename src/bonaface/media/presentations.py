@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO, Literal, TypeVar
+from typing import BinaryIO, Literal
 
 import numpy as np
 from PIL.Image import Image
@@ -28,13 +28,11 @@ VIDEO_SUFFIXES = frozenset(
 VIDEO_START = re.compile(rb"....(ftyp|moov|mdat|wide)|\x1a\x45\xdf\xa3|RIFF....AVI ", re.DOTALL)
 DATA_URL = re.compile(r"\s*data:.{0,200};base64,", re.IGNORECASE)
 
-Still = str | os.PathLike[str] | bytes | BinaryIO | np.ndarray | Image
-Media = Still | Sequence[Still]
+type Still = str | os.PathLike[str] | bytes | BinaryIO | np.ndarray | Image
+type Media = Still | Sequence[Still]
 """A path, a data URL, a file's bytes, an open file, a Pillow image, a uint8 array, or a list or array of frames."""
-Channels = Literal["rgb", "bgr"]
+type Channels = Literal["rgb", "bgr"]
 """The order of an array's colours. OpenCV's is `bgr`."""
-
-AnyMedia = TypeVar("AnyMedia", bound=Media)
 
 
 @dataclass(frozen=True)
@@ -77,7 +75,7 @@ def natural_order(name: str) -> list[str | int]:
     return [int(part) if place % 2 else part for place, part in enumerate(re.split(r"(\d+)", name.lower()))]
 
 
-def in_rgb(media: AnyMedia, channels: Channels) -> AnyMedia:
+def in_rgb[AnyMedia: Media](media: AnyMedia, channels: Channels) -> AnyMedia:
     """The media with a view in RGB for each array. Files and Pillow's images know their own colours."""
     if channels not in ("rgb", "bgr"):
         raise InputError(f"channels is 'rgb' or 'bgr', not {channels!r}")

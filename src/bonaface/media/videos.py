@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import av
 import numpy as np
@@ -18,11 +18,6 @@ from bonaface.media.frames import MAX_FRAMES, MAX_SECONDS, MAX_VIDEO_PIXELS, Fra
 SANDBOX = {"format_whitelist": "mov,mp4,matroska,webm,avi", "protocol_whitelist": "none"}
 # It would also decode the first picture for facts that the header has, with a decoder that it then throws away.
 NO_PROBING = {"codec_whitelist": "none"}
-PYAV = int(av.__version__.split(".")[0])
-# Before version 19, which dropped the option, PyAV refuses a file whose title is not UTF-8.
-ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if PYAV < 19 else {}
-# From version 17 it keeps threads for scaling, and a forked process would wait for them for ever.
-ONE_THREAD: dict[str, Any] = {"threads": 1} if PYAV >= 17 else {}
 UNCOUNTED = 2**30  # The number of frames in the header of an AVI that was written to a pipe.
 # A packet may hold no picture of its own, so the frame that follows it can stand in. A longer gap is damage.
 MAX_GAP = 2
@@ -30,7 +25,7 @@ MAX_THREADS = 4  # Each decodes a frame ahead of the one that is wanted.
 
 
 @contextmanager
-def open_video(file: BinaryIO, name: str) -> Iterator["Video"]:
+def open_video(file: BinaryIO, name: str) -> Iterator[Video]:
     """Its frames can be read until the block ends."""
     with ExitStack() as stack:
 
@@ -53,8 +48,8 @@ def count_frames(file: BinaryIO, name: str) -> int:
 def _container(file: BinaryIO, name: str) -> InputContainer:
     file.seek(0)
     try:
-        return av.open(file, "r", container_options=SANDBOX | NO_PROBING, **ANY_TAGS)
-    except (av.FFmpegError, OSError):
+        return av.open(file, "r", container_options=SANDBOX | NO_PROBING)
+    except av.FFmpegError, OSError:
         raise MediaError(
             f"{name}: not a whole JPEG, PNG, WebP, BMP, TIFF or HEIC image, or MP4, MOV, WebM, MKV or AVI video"
         ) from None
@@ -195,9 +190,8 @@ def upright(picture: av.VideoFrame, name: str, index: int) -> Frame:
     check_size(name, picture.width, picture.height, MAX_VIDEO_PIXELS)
     factor = reduction(picture.width, picture.height)
     width, height = max(picture.width // factor, 1), max(picture.height // factor, 1)
-    pixels = picture.to_ndarray(
-        width=width, height=height, format="rgb24", interpolation="AREA", **ONE_THREAD
-    )
+    # With more threads, PyAV keeps them for later, and a forked process would wait for them for ever.
+    pixels = picture.to_ndarray(width=width, height=height, format="rgb24", interpolation="AREA", threads=1)
     if (matrix := picture.side_data.get("DISPLAYMATRIX")) is not None:
         # A player shows the pixel (x, y) at (ax + cy, bx + dy), which may mirror it as well as turn it.
         a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist()

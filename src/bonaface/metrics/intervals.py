@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from bonaface.metrics.curves import Curve, area
 from bonaface.metrics.scores import Categories, Floats, Mask, Scores
 
-Interval = tuple[float, float]
+type Interval = tuple[float, float]
 
 CONFIDENCE = 0.95
 DRAWS = 4000

@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from bonaface.errors import InputError
 
-Floats = NDArray[np.float64]
-Mask = NDArray[np.bool_]
+type Floats = NDArray[np.float64]
+type Mask = NDArray[np.bool_]
 
 UNNAMED_ATTACK = "attack"
 MAX_ATTACK_TYPES = 500

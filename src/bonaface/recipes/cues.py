@@ -9,7 +9,7 @@ from bonaface.recipes.settings import Positive, Rule, Settings
 ENCLOSURE = "enclosure"
 """The one feature that no network makes: how strongly straight edges box the face in."""
 
-Kernels = tuple[tuple[str, Positive], ...]
+type Kernels = tuple[tuple[str, Positive], ...]
 """Features, each with the theta of its Gaussian kernel."""
 
 
@@ -144,6 +144,6 @@ class Edges(CueSettings):
     admits = False
 
 
-AnyCue = Annotated[
+type AnyCue = Annotated[
     Classifiers | Expert | Familiarity | Contrast | OneClass | Taught | Edges, Rule(discriminator="kind")
 ]

@@ -4,9 +4,9 @@ from typing import Annotated, Literal
 
 from bonaface.recipes.settings import Positive, Rule, Settings
 
-Pixels = Annotated[int, Rule(ge=14, le=1024)]
-Sha256 = Annotated[str, Rule(pattern="^[0-9a-f]{64}$")]
-Tokens = Literal["class", "patches", "border", "spread"]
+type Pixels = Annotated[int, Rule(ge=14, le=1024)]
+type Sha256 = Annotated[str, Rule(pattern="^[0-9a-f]{64}$")]
+type Tokens = Literal["class", "patches", "border", "spread"]
 
 
 class Region(Settings):
@@ -56,7 +56,7 @@ class MiniFASNet(Settings):
     size: Literal[80] = 80
 
 
-Encoder = Dinov2 | Torch | Onnx
+type Encoder = Dinov2 | Torch | Onnx
 
 
 class View(Settings):

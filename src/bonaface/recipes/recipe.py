@@ -1,14 +1,13 @@
 """A recipe: the features of a face, and the cues that judge them. It is data, and a store keeps its own."""
 
 from dataclasses import replace
-from typing import Annotated, Literal, Self, TypeVar
+from typing import Annotated, Literal, Self
 
 from bonaface.recipes.cues import ENCLOSURE, AnyCue, Contrast, CueSettings, OneClass
 from bonaface.recipes.networks import Classifier, MiniFASNet, View
 from bonaface.recipes.settings import Rule, Settings
 
-DetectorName = Literal["auto", "yunet", "yuface", "haar"]
-Kind = TypeVar("Kind", bound=CueSettings)
+type DetectorName = Literal["auto", "yunet", "yuface", "haar"]
 
 
 class Recipe(Settings):
@@ -79,7 +78,7 @@ class Recipe(Settings):
         """Whether it judges by the paper's model of one person, which does not survive a change of day."""
         return bool(self.cues_of(OneClass))
 
-    def cues_of(self, kind: type[Kind]) -> list[Kind]:
+    def cues_of[Kind: CueSettings](self, kind: type[Kind]) -> list[Kind]:
         return [cue for cue in self.cues if isinstance(cue, kind)]
 
     def without_pair(self) -> Self:

@@ -21,7 +21,7 @@ class Rule:
         return handler.generate_schema(Annotated[source, Field(**self._arguments)])
 
 
-Positive = Annotated[float, Rule(gt=0)]
+type Positive = Annotated[float, Rule(gt=0)]
 
 
 @dataclass_transform(frozen_default=True, kw_only_default=True)

@@ -11,7 +11,7 @@ from bonaface.recipes.presets import EDGES, preset
 from bonaface.recipes.recipe import Recipe
 from bonaface.recipes.settings import Positive
 
-Table = dict[str, Any]
+type Table = dict[str, Any]
 
 
 class _Expert(Classifier):

@@ -28,7 +28,7 @@ MAX_FILES = 256
 MAX_JSON_MARKS = 16 * MAX_FILES  # Parsed, a long run of commas or brackets takes thirty times its size.
 RAW_TYPES = "image/*", "video/*", "application/octet-stream"
 
-Texts = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
+type Texts = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
 
 
 class JsonBody(BaseModel, extra="forbid"):

@@ -4,11 +4,8 @@ import asyncio
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import TypeVar
 
 from fastapi import HTTPException
-
-Value = TypeVar("Value")
 
 
 class WorkerPool:
@@ -32,7 +29,7 @@ class WorkerPool:
         finally:
             self.taken -= 1
 
-    async def run(self, work: Callable[[], Value]) -> Value:
+    async def run[Value](self, work: Callable[[], Value]) -> Value:
         return await asyncio.wrap_future(self._threads.submit(work))
 
     def close(self) -> None:

@@ -12,7 +12,7 @@ from bonaface.attempts import Status
 from bonaface.results import Box, Reason, Result, Verdict
 from bonaface.store import contents
 
-SubjectName = Annotated[str | None, Field(description="Null for an applicant.")]
+type SubjectName = Annotated[str | None, Field(description="Null for an applicant.")]
 
 
 def advice(reasons: tuple[str, ...]) -> str | None:

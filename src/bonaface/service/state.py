@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 from fastapi import Depends, HTTPException, Path, Request, Response
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
@@ -19,8 +19,6 @@ from bonaface.service.monitoring import Metrics
 from bonaface.service.pools import WorkerPool
 from bonaface.service.uploads import Upload
 from bonaface.visible.verifier import Verifier
-
-Value = TypeVar("Value")
 
 
 class State:
@@ -38,7 +36,7 @@ class State:
         self.require_safe_recipe()
         verifier.prepare()
 
-    async def process(
+    async def process[Value](
         self, pool: WorkerPool, request: Request, work: Callable[[Upload], Value], limit: int | None = None
     ) -> Value:
         """Take a place in a pool, read the upload, and work on it in one of the pool's threads."""
@@ -102,7 +100,7 @@ async def _state(request: Request) -> State:
     return request.app.state.service
 
 
-Service = Annotated[State, Depends(_state)]
+type Service = Annotated[State, Depends(_state)]
 
 
 def unauthorised(reason: str) -> HTTPException:
@@ -119,7 +117,7 @@ async def _bearer(
     return credentials.credentials
 
 
-Secret = Annotated[str, Depends(_bearer)]
+type Secret = Annotated[str, Depends(_bearer)]
 
 
 async def require_key(service: Service, secret: Secret) -> None:
@@ -140,4 +138,4 @@ async def _name(
     return decoded(name)
 
 
-Name = Annotated[str, Depends(_name)]
+type Name = Annotated[str, Depends(_name)]

@@ -22,7 +22,7 @@ _eye_lock = threading.Lock()
 
 
 @cache
-def _eye_cascade() -> "cv2.CascadeClassifier":
+def _eye_cascade() -> cv2.CascadeClassifier:
     return load_cascade("eye")
 
 

@@ -27,7 +27,7 @@ MAX_FILE_BYTES = 256 * 1024**2
 # Clipping bends a spectrum, so a low score with this much of it says nothing against the person.
 EXCUSING_CLIPPED = 0.05
 
-SpectralDetector = OneClassDetector | LinearDetector
+type SpectralDetector = OneClassDetector | LinearDetector
 
 
 @dataclass(frozen=True, eq=False)

@@ -22,7 +22,7 @@ class Applicant:
         return cls(hashlib.sha256(clean_name(chosen_id, "stranger's id").encode()).hexdigest())
 
 
-Claimant = str | Applicant
+type Claimant = str | Applicant
 """Whose attempts and lock these are: a subject, by name, or an applicant."""
 
 

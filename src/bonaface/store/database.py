@@ -3,8 +3,6 @@
 SQLAlchemy takes longer to import than a first verdict does, so it is imported only once there is a store to open.
 """
 
-from __future__ import annotations
-
 import os
 import shutil
 import tempfile
@@ -24,7 +22,7 @@ if TYPE_CHECKING:
     from bonaface.store.engine import Engine
     from bonaface.store.transaction import Transaction
 
-Location = str | os.PathLike[str]
+type Location = str | os.PathLike[str]
 """The path of an SQLite file, or a `postgresql://` or `sqlite:///` URL."""
 
 

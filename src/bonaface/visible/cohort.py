@@ -4,8 +4,6 @@ It is chosen only ever from what the store holds now. So judging costs the same 
 removed person leaves no trace in it.
 """
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress

@@ -15,7 +15,7 @@ from bonaface.visible.segments import EMPTY, LASTING
 
 MAX_UNJUDGED, MAX_HIDDEN = 1 / 2, 1 / 5  # shares of a presentation's segments
 
-Consult = Callable[[CueSettings, np.ndarray], Evidence]
+type Consult = Callable[[CueSettings, np.ndarray], Evidence]
 """A cue's evidence, which need hold only for the faces that the mask picks."""
 
 

@@ -1,7 +1,5 @@
 """Changes to who and what a store knows. Each is one short transaction: no network and no fit runs inside it."""
 
-from __future__ import annotations
-
 import math
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence

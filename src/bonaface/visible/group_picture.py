@@ -67,7 +67,7 @@ class GroupPicture:
     def _checked(self, box: Sequence[float] | np.ndarray) -> np.ndarray:
         try:
             x, y, width, height = map(float, box)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise InputError("a box is four numbers: x, y, width and height") from None
         rows, columns = np.multiply(self._frame.pixels.shape[:2], self._frame.scale)
         inside = 0 <= x + width / 2 <= columns and 0 <= y + height / 2 <= rows

@@ -1,7 +1,5 @@
 """Scorers for a store. Every call asks the store for versions, so another process's change shows at once."""
 
-from __future__ import annotations
-
 import threading
 from typing import TYPE_CHECKING, Any
 

@@ -88,7 +88,7 @@ class Observation:
         """Which faces lack any of these features."""
         if not self.has(names):
             return np.ones(len(self), bool)
-        return np.isnan(sum(self.features[name][:, 0] for name in names))
+        return np.isnan([self.features[name][:, 0] for name in names]).any(axis=0)
 
     def add(self, features: Features, faces: np.ndarray) -> None:
         """Take in the features of the faces that this mask picks."""

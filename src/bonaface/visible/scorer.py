@@ -16,7 +16,7 @@ from bonaface.visible.decision import FaceScores, decide, judged_enough, score_f
 from bonaface.visible.observation import Observation
 from bonaface.visible.observer import Observing
 
-Measure = Callable[[Collection[str], np.ndarray], None]
+type Measure = Callable[[Collection[str], np.ndarray], None]
 """Adds features to the observation, for the faces that the mask picks."""
 
 

@@ -16,7 +16,7 @@ EMPTY = frozenset({Reason.NO_FACE, Reason.TOO_DARK, Reason.TOO_SMALL})
 LASTING = frozenset({Reason.SEVERAL_FACES, Reason.TOO_LITTLE_CONTEXT})
 MAX_REREAD = 16  # frames that may have to be decoded again, to go back to a segment
 
-Inspect = Callable[[Frame], Inspected]
+type Inspect = Callable[[Frame], Inspected]
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,7 +1,5 @@
 """Copying people from one store to another, which is all that exporting and importing are."""
 
-from __future__ import annotations
-
 import os
 import tempfile
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """The library's main object."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
@@ -149,7 +147,7 @@ class Verifier:
 
     def watch(
         self, source: Source, name: str | None = None, *, preview: Callable[[Preview], None] | None = None
-    ) -> Generator[Visit, None, None]:
+    ) -> Generator[Visit]:
         """A result each time that somebody steps up to a camera, as `check` gives or, with a `name`, as `verify` does.
 
         `source` is a camera's number, the URL of an RTSP or MJPEG stream, or a video file. `preview` gets each frame.

@@ -43,7 +43,7 @@ class Preview:
     result: Result | None
 
 
-Judge = Callable[[Sequence[Inspected]], Result]
+type Judge = Callable[[Sequence[Inspected]], Result]
 
 
 @dataclass(eq=False)
@@ -75,9 +75,7 @@ class Door:
         self._latest: Inspected | None = None
         self._next_look = 0.0
 
-    def watch(
-        self, moments: Iterable["Moment"], preview: Callable[[Preview], None] | None
-    ) -> Iterator[Visit]:
+    def watch(self, moments: Iterable[Moment], preview: Callable[[Preview], None] | None) -> Iterator[Visit]:
         now = 0.0
         for moment in moments:
             now = moment.seconds
@@ -146,7 +144,7 @@ def _head(look: Inspected) -> np.ndarray:
     pixels, face = look.image
     thumbnail = crop(pixels, region_transform(face, *HEAD, THUMBNAIL), THUMBNAIL).astype(np.float32)
     levels = cv2.GaussianBlur(thumbnail, (0, 0), 1).ravel()
-    levels -= levels.mean()
+    levels = levels - levels.mean()
     return levels / (np.linalg.norm(levels) + 1e-6)
 
 

@@ -63,7 +63,7 @@ def _try_download(weights: Weights, folder: Path) -> bool:
         if failure.exists() and 0 <= time.time() - failure.stat().st_mtime < RETRY_SECONDS:
             return False
         download(weights, folder)
-    except (ModelError, OSError):
+    except ModelError, OSError:
         with suppress(OSError):
             failure.touch()
         return False

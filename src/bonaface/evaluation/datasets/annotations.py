@@ -5,13 +5,11 @@ import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeVar
 
 from bonaface.errors import MediaError
 
-Value = TypeVar("Value")
-Rectangle = tuple[float, float, float, float]
-Point = tuple[float, float]
+type Rectangle = tuple[float, float, float, float]
+type Point = tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -51,7 +49,7 @@ class Annotations:
         return self.upside_down and tagged_rotation % 360 == 0
 
 
-def latest(by_frame: Mapping[int, Value], frame: int) -> Value | None:
+def latest[Value](by_frame: Mapping[int, Value], frame: int) -> Value | None:
     """A frame with no face keeps the last one found. Frames before the first face have none."""
     return next((by_frame[earlier] for earlier in range(frame, -1, -1) if earlier in by_frame), None)
 

@@ -11,7 +11,7 @@ from bonaface.evaluation.overlap import refuse_overlap
 from bonaface.evaluation.protocols import Protocol, cross_day, same_day, strangers
 from bonaface.manifests import ManifestRow
 
-Builder = Callable[[Sequence[ManifestRow]], Protocol]
+type Builder = Callable[[Sequence[ManifestRow]], Protocol]
 
 MANIFEST = "manifest"
 FOR_ANY_DATASET: dict[str, Builder] = {"cross-day": cross_day, "same-day": same_day, "strangers": strangers}

@@ -27,7 +27,7 @@ from bonaface.weights.files import sha256
 NO_SCORE = "no_score"
 ENROLLED_AT_ONCE = 4
 
-Frames = list[np.ndarray]
+type Frames = list[np.ndarray]
 
 
 class Code(ExternalSystem[Frames]):
@@ -66,7 +66,7 @@ class Code(ExternalSystem[Frames]):
             returned = scorer(read)
         try:
             score = math.nan if returned is None else float(np.asarray(returned).item())
-        except (TypeError, ValueError, RuntimeError):
+        except TypeError, ValueError, RuntimeError:
             score = math.inf
         if math.isinf(score):
             raise ModelError(f"{self.name} must return one finite number or None, and gave {returned!r:.80}")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from bonaface.batch.jobs import Read, Task
+from bonaface.batch.jobs import Task
 from bonaface.evaluation.annotated import AnnotatedJob
 from bonaface.recipes.presets import DEFAULT
 from bonaface.recipes.recipe import Recipe
@@ -32,7 +32,7 @@ class Answer(NamedTuple):
     cause: str = ""
 
 
-class ExternalSystem(Task[Probe, Read]):
+class ExternalSystem[Read](Task[Probe, Read]):
     """Its output for each probe is an `Answer`, as JSON.
 
     `threshold` is its own, if it has one. `recipe` says only how many frames are taken, and how faces are found.

@@ -92,7 +92,7 @@ class Case:
     face: np.ndarray | None = None
 
 
-Cell = str | int | float | Rate | Badge | Case | None
+type Cell = str | int | float | Rate | Badge | Case | None
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ from bonaface.evaluation.report.content import (
 )
 from bonaface.evaluation.trials import Trial, as_scores, curves_by_fold, grouped
 
-Thumbnail = Callable[[Trial], np.ndarray | None]
+type Thumbnail = Callable[[Trial], np.ndarray | None]
 
 WORST_CASES_FILE = "worst-cases.csv"
 WORST_CASES = 8

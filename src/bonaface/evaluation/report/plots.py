@@ -19,10 +19,10 @@ LINE_COLOURS = (BONA_FIDE, *ATTACK_COLOURS, "#6b9a1f", "#2aa9c9", "#475467")
 DEVIATES = np.linspace(-4, 2, 1201)
 NORMAL_CDF = np.array([NormalDist().cdf(deviate) for deviate in DEVIATES])
 
-Legend = dict[str, str]
-Line = tuple[Curve, str, float]
+type Legend = dict[str, str]
+type Line = tuple[Curve, str, float]
 """A curve, its colour and its width."""
-OperatingPoint = tuple[float, float, str]
+type OperatingPoint = tuple[float, float, str]
 """The pooled APCER, the BPCER and a colour."""
 
 

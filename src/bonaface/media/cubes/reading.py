@@ -16,7 +16,7 @@ from bonaface.media.cubes.wavelengths import difference, in_nanometres
 from bonaface.media.faults import require_path
 from bonaface.redaction import shown
 
-CubeSource = str | os.PathLike[str] | np.ndarray | Cube
+type CubeSource = str | os.PathLike[str] | np.ndarray | Cube
 """The path of a cube or of a folder of bands, an array with its bands on any axis, or a cube already read."""
 
 CUBE_SUFFIXES = frozenset({".h5", ".hdf5", ".hdr", ".he5", ".mat", ".npy", ".npz"})
@@ -42,7 +42,7 @@ def read_cube(
             if stored.dtype.kind not in "uif":
                 raise Unusable(f"a cube holds integers or floats, not {stored.dtype}")
             return _arrange(name, stored, given)
-    except (MediaError, MissingExtraError):
+    except MediaError, MissingExtraError:
         raise
     except (Unusable, InputError) as error:
         raise MediaError(f"{name}: {error}") from error

@@ -33,7 +33,7 @@ UNAVAILABLE = "We cannot check faces just now. Try again later."
 REFUSED = "You cannot use your face just now."
 UNCONFIRMED = "We could not confirm that it is you."
 
-Visitor = Annotated[str, Cookie()]
+type Visitor = Annotated[str, Cookie()]
 
 
 def send(method: str, path: str, headers: dict[str, str], body: bytes | None = None) -> Response:

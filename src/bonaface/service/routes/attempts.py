@@ -20,7 +20,7 @@ async def _applicant(
     return Applicant.of(decoded(applicant, "stranger's id"))
 
 
-Stranger = Annotated[Applicant, Depends(_applicant)]
+type Stranger = Annotated[Applicant, Depends(_applicant)]
 
 
 def _create(service: State, who: Claimant) -> Ticket:

@@ -14,7 +14,7 @@ from bonaface.service.uploads import Upload
 router = APIRouter(tags=["decisions"])
 
 ONE_PRESENTATION = documented("One image or video, or several images that are the frames of one clip.")
-WithImage = Annotated[bool, Query(description="Return the judged face, for a face matcher.")]
+type WithImage = Annotated[bool, Query(description="Return the judged face, for a face matcher.")]
 
 
 def announce(

@@ -12,9 +12,9 @@ from bonaface.service.uploads import Upload
 
 router = APIRouter(prefix="/subjects", tags=["subjects"])
 
-Clip = Annotated[bool, Query(description="The files are the frames of one clip, in order.")]
-Force = Annotated[bool, Query(description="Enrol a capture although it looks like a print or a screen.")]
-Only = Annotated[str | None, Query(description="Remove only the enrolment with this id.")]
+type Clip = Annotated[bool, Query(description="The files are the frames of one clip, in order.")]
+type Force = Annotated[bool, Query(description="Enrol a capture although it looks like a print or a screen.")]
+type Only = Annotated[str | None, Query(description="Remove only the enrolment with this id.")]
 
 
 @router.post(

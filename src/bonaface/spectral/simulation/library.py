@@ -55,7 +55,7 @@ def modelled_library(melanin: np.ndarray, rng: np.random.Generator) -> Library:
         "dark silicone": _silicone(red=0.15, yellow=0.25, black=0.03),
     }
     return Library(
-        np.array(skin), PAPER * np.exp(-densities @ DYES), PAPER, TONER, PRIMARIES[None], materials
+        np.array(skin), PAPER * np.exp(densities @ -DYES), PAPER, TONER, PRIMARIES[None], materials
     )
 
 

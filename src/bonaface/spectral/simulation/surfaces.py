@@ -28,7 +28,7 @@ class Surfaces:
     cover: np.ndarray | None = None
     third: str = "lower"
 
-    def through(self, reproduce: Callable[[np.ndarray], np.ndarray]) -> "Surfaces":
+    def through(self, reproduce: Callable[[np.ndarray], np.ndarray]) -> Surfaces:
         return Surfaces(
             reproduce(self.skin), reproduce(self.lips), reproduce(self.hair), reproduce(self.eyes)
         )

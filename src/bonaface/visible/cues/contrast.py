@@ -23,7 +23,7 @@ RIDGE_PER_SIMULATION = 0.047
 BORDERED_THETA, BORDERED_RIDGE = 4.0, 0.5
 NEW_CAMERA = 0.05  # Even its edges are a little astray on a camera that it has not met.
 
-Model = tuple[tuple[str, ...], Expansion, int]
+type Model = tuple[tuple[str, ...], Expansion, int]
 """The views that it reads, its regressions, and how many simulations it rests on."""
 
 

@@ -3,15 +3,13 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from bonaface.recipes.cues import CueSettings
 from bonaface.results import Reason
 from bonaface.visible.observation import Observation
-
-Model = TypeVar("Model")
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +23,7 @@ class Group:
         """One made before a network was to be had lacks its features."""
         return [one for one in self.observations if one.has(features)]
 
-    def model(self, key: Hashable, fit: Callable[[], Model]) -> Model:
+    def model[Model](self, key: Hashable, fit: Callable[[], Model]) -> Model:
         if key not in self._models:
             self._models[key] = fit()
         return self._models[key]
@@ -83,6 +81,6 @@ class Cue(ABC):
         """Whether it finds that the site's enrolments bear on this capture of a stranger."""
         return False
 
-    def for_other_sites(self) -> "Cue | None":
+    def for_other_sites(self) -> Cue | None:
         """What stands in its place for a stranger whom the enrolments do not cover."""
         return self

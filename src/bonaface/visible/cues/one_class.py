@@ -1,7 +1,5 @@
 """The sparse multiple-kernel Fisher null-space model of one person, as its paper has it."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass, replace
 from functools import partial

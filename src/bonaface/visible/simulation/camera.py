@@ -31,7 +31,7 @@ class Camera:
         """What it and a detector make of a scene: a little soft, noisy, perhaps cut off, its landmarks astray."""
         rng = canvas.rng
         picture = canvas.blur(scene, rng.uniform(0.001, 0.016))
-        picture += 0.7 * np.roll(self.grain, rng.integers(canvas.size, size=2), (0, 1))
+        picture += 0.7 * np.roll(self.grain, rng.integers(canvas.size, size=2).tolist(), (0, 1))
         picture += canvas.paint(rng.uniform(0, 2 / 255), rng.standard_normal(picture.shape[:2], np.float32))
         picture = saturate(picture, 0) if self.monochrome else picture
         pixels = (picture.clip(0, 1) * 255 + 0.5).astype(np.uint8)

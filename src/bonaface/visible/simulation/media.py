@@ -47,7 +47,7 @@ def _print(canvas: Canvas, picture: np.ndarray, strength: float) -> np.ndarray:
     light = cv2.transform(light, np.column_stack([np.diag((1 - black) * gains), black * gains]))
     if canvas.chance(0.5):
         shape = (canvas.size, 1, 1) if canvas.chance(0.5) else (1, canvas.size, 1)
-        light *= 1 + strength * rng.uniform(0, 0.07) * rng.standard_normal(shape, np.float32)
+        light = light * (1 + strength * rng.uniform(0, 0.07) * rng.standard_normal(shape, np.float32))
     return light
 
 

@@ -96,7 +96,7 @@ def _convert_records(db: sa.Connection, name: str, views: list[str]) -> None:
         samples = db.execute(sa.select(table.c.samples).where(table.c.id == number)).scalar_one()
         try:
             converted = _observation(_arrays(samples), digest, views)
-        except (zipfile.BadZipFile, zlib.error, ValueError, OSError, EOFError, KeyError, RuntimeError):
+        except zipfile.BadZipFile, zlib.error, ValueError, OSError, EOFError, KeyError, RuntimeError:
             continue  # It stays as it is, and is named as damaged when it is used.
         db.execute(table.update().where(table.c.id == number).values(samples=converted))
 
