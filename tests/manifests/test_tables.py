@@ -41,8 +41,6 @@ def read(tmp_path):
         CLEAN.replace("a\n", "a\nname,score,note\n"),
         CLEAN.replace("1.5", '"1,5"').replace("-0.25,", '"\N{MINUS SIGN}0,25"'),
         CLEAN.replace("ë", "e\N{COMBINING DIAERESIS}"),
-        CLEAN.replace("\n", "\r\n").encode("cp1252"),
-        CLEAN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
     ],
 )
 def test_a_table_reads_alike_however_it_was_saved(read, content):
@@ -67,7 +65,10 @@ def test_a_table_reads_alike_however_it_was_saved(read, content):
         ('name,score\na,"1,234"\nb,567\n', "row 2: .* decimals or thousands"),
         ("name;score\na;1.234,5\n", "row 2: .* not a plain number"),
         ("name;score\na;0,5\nb;1.234\n", "row 2: .* decimals or thousands"),
-        (b"PK\x03\x04\x14\0\x06\0\x08\0\0\0!\0\xdf\xa4\xd2l[Content_Types].xml", "is not text"),
+        (b"PK\x03\x04\x14\0\x06\0\x08\0\0\0!\0\xdf\xa4\xd2l[Content_Types].xml", "not UTF-8.*a workbook"),
+        (CLEAN.replace(",", "\t").encode("utf-16"), 'line 1 is not UTF-8.*"CSV UTF-8".*"Unicode text"'),
+        (CLEAN.replace("\n", "\r").encode("mac-roman"), "line 3 is not UTF-8"),
+        (CLEAN.encode("utf-8-sig") + "Émile,1\n".encode("cp1252"), "line 4 is not UTF-8"),
     ],
 )
 def test_a_fault_names_its_row_and_cause(read, content, message):
@@ -84,15 +85,18 @@ def test_a_fault_names_its_row_and_cause(read, content, message):
         (["田中さくら"], "cp932"),
     ],
 )
-def test_excels_plain_csv_is_read_in_the_code_page_of_its_windows(read, names, code_page):
+def test_excels_plain_csv_is_refused_for_its_accents_and_read_once_saved_as_advised(read, names, code_page):
     text = "name;score\r\n" + "".join(f"{name};0,5\r\n" for name in names)
-    assert read(text.encode(code_page)).text("name") == names
+    with pytest.raises(InputError, match='line 2 is not UTF-8 text: save the table as "CSV UTF-8"'):
+        read(text.encode(code_page))
+    assert read(text.encode("utf-8-sig")).text("name") == names
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
-def test_the_only_accent_may_come_last(read, encoding):
+def test_the_only_accent_may_come_last(read):
     text = "name,score\n" + "somebody else,0.5\n" * 20_000 + "Zoë,1\n"
-    assert read(text.encode(encoding)).text("name")[-1] == "Zoë"
+    assert read(text).text("name")[-1] == "Zoë"
+    with pytest.raises(InputError, match="line 20002 is not UTF-8"):
+        read(text.encode("cp1252"))
 
 
 def test_a_blank_number_is_nan(read):

@@ -8,8 +8,6 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 
-import chardet
-
 from bonaface.errors import InputError, LimitError
 from bonaface.manifests.tables import Table, tidy
 from bonaface.manifests.vocabulary import keyword
@@ -20,9 +18,6 @@ MAX_CELLS = 40_000_000
 HEADER_WITHIN = 30
 BATCH_ROWS = 2000
 DELIMITERS = ",;\t|"
-# What Excel saves: Unicode, or the code page of the Windows that it runs on.
-ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "cp874", "cp932", "cp949", "gb18030", "big5hkscs"]
-ENCODINGS += [f"cp{page}" for page in range(1250, 1259)]
 
 
 def column_name(cell: str) -> str:
@@ -104,12 +99,15 @@ def read_text(path: Path) -> str:
             content = b"" if too_large else file.read(MAX_BYTES + 1)
         if too_large or len(content) > MAX_BYTES:
             raise LimitError(f"{path} is larger than {MAX_BYTES // 10**6} MB, the limit for a table")
-        found = chardet.detect(content, include_encodings=ENCODINGS, max_bytes=MAX_BYTES)
-        text = content.decode(found["encoding"] or "utf-8")
+        text = content.decode("utf-8-sig")
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise InputError(f'{path} is not text: save the table as "CSV UTF-8"') from None
+    except UnicodeDecodeError as error:
+        line = count_lines(error.object[: error.start].decode()) + 1
+        raise InputError(
+            f'{path}, line {line} is not UTF-8 text: save the table as "CSV UTF-8", '
+            'rather than as plain "CSV", "Unicode text" or a workbook'
+        ) from None
     if count_lines(text) > MAX_ROWS + 1:
         raise LimitError(f"{path} has more than {MAX_ROWS:,} rows, the limit for a table")
     return text
