@@ -1,1 +1,1 @@
-"""A login that uses attempts. Copy it: `login.py` is your server, and `login.html` your page."""
+"""A login that uses attempts. Copy it: `login.py` is your server, and `login.html` and `login.js` your page."""

@@ -73,6 +73,12 @@ def create_app() -> FastAPI:
         response.set_cookie("visitor", visitor or secrets.token_urlsafe(), httponly=True, samesite="lax")
         return response
 
+    @app.get("/login.js")
+    async def script() -> FileResponse:
+        path = Path(__file__).with_name("login.js")
+        # The type is stated because Windows can have one for .js that browsers refuse to run.
+        return FileResponse(path, media_type="text/javascript", headers={"Cache-Control": "no-cache"})
+
     @app.post("/start")
     async def start(
         name: Annotated[str | None, Body(embed=True)] = None, visitor: Visitor = ""

@@ -3,6 +3,13 @@
 //   import { submitAttempt } from "https://bonaface.example.com/capture.js";
 //   const receipt = await submitAttempt({ token, video, onAdvice: (text) => (hint.textContent = text) });
 
+/**
+ * @typedef {Error & {status?: number, reasons?: string[], advice?: string | null}} Refusal
+ * @typedef {{ready: boolean, reason: string | null, advice: string | null}} Guidance
+ * @typedef {{status: "submitted" | "retry", reasons: string[], advice: string | null}} Receipt
+ * @typedef {Blob & {name?: string}} Media
+ */
+
 const SERVICE = new URL(".", import.meta.url);
 const LONG_SIDE = 960; // pixels; more adds nothing to a decision
 const GUIDANCE_PAUSE_MS = 300;
@@ -11,18 +18,30 @@ const PATIENCE_MS = 8000;
 
 export const CAMERA_PENDING = "Waiting for the camera. If the browser asks, allow it.";
 const CAMERA_STOPPED = "The camera has stopped.";
+/** @type {Record<string, string>} */
 const CAMERA_FAULTS = {
   NotAllowedError: "Allow this page to use the camera, in the browser's address bar.",
   NotFoundError: "No camera was found.",
   NotReadableError: "Another program is using the camera.",
 };
 
+/** @param {number} ms */
 const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
-/** Call a /v1 route with the key or a token. A refusal throws an Error with its `status`. */
+/**
+ * Call a /v1 route with the key or a token. A refusal throws an Error with its `status`.
+ *
+ * @param {string} secret
+ * @param {"GET" | "POST" | "DELETE"} method
+ * @param {string} path
+ * @param {Media[]} media
+ * @param {URL | string} service
+ * @param {AbortSignal | null} signal
+ * @returns {Promise<any>} The reply's JSON, whose type the caller states.
+ */
 export async function call(secret, method, path, media = [], service = SERVICE, signal = null) {
   const body = media.length ? new FormData() : undefined;
-  media.forEach((file, index) => body.append("media", file, file.name ?? `frame-${index}.jpg`));
+  media.forEach((file, index) => body?.append("media", file, file.name ?? `frame-${index}.jpg`));
   const headers = { Authorization: `Bearer ${secret}` };
   const response = await fetch(new URL(`v1/${path}`, service), { method, headers, body, signal }).catch(() => {
     throw new Error("The liveness service cannot be reached.");
@@ -40,7 +59,12 @@ export class Camera {
   #ready = false;
   #closed = false;
 
-  /** It waits for as long as the browser's question is unanswered. After `signal`, it leaves the video alone. */
+  /**
+   * It waits for as long as the browser's question is unanswered. After `signal`, it leaves the video alone.
+   *
+   * @param {HTMLVideoElement} video
+   * @param {AbortSignal | null} signal
+   */
   static async open(video, signal = null) {
     if (!navigator.mediaDevices) throw new Error("A browser offers its camera only over HTTPS or on localhost.");
     // Left to resize, a browser would crop a portrait camera to the size that is asked for.
@@ -60,6 +84,10 @@ export class Camera {
     return camera;
   }
 
+  /**
+   * @param {HTMLVideoElement} video
+   * @param {MediaStream} stream
+   */
   constructor(video, stream) {
     this.#video = video;
     this.#stream = stream;
@@ -75,7 +103,11 @@ export class Camera {
     if (this.#video.srcObject === this.#stream) this.#video.srcObject = null;
   }
 
-  /** The present frame as a JPEG, never mirrored. */
+  /**
+   * The present frame as a JPEG, never mirrored.
+   *
+   * @returns {Promise<Blob>}
+   */
   frame() {
     const { videoWidth: width, videoHeight: height } = this.#video;
     if (!this.active || !width) throw new Error(CAMERA_STOPPED);
@@ -84,19 +116,24 @@ export class Camera {
       width: Math.round(width * scale),
       height: Math.round(height * scale),
     });
-    canvas.getContext("2d").drawImage(this.#video, 0, 0, canvas.width, canvas.height);
-    return new Promise((resolve) => canvas.toBlob(resolve, "image/jpeg", 0.92));
+    const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+    context.drawImage(this.#video, 0, 0, canvas.width, canvas.height);
+    return new Promise((resolve) => canvas.toBlob((blob) => resolve(/** @type {Blob} */ (blob)), "image/jpeg", 0.92));
   }
 
   /**
    * Until the camera closes, pass `onGuidance` the service's {ready, reason, advice} a few times a second.
    *
    * Two reasons are this script's own: `no_guidance` while the service gives none, and `camera_stopped`.
+   *
+   * @param {string} secret
+   * @param {(guidance: Guidance) => void} onGuidance
+   * @param {URL | string} service
    */
   async guide(secret, onGuidance, service = SERVICE) {
     while (this.active) {
       if (!document.hidden) {
-        const guidance = await this.#ask(secret, service).catch((error) => {
+        const guidance = await this.#ask(secret, service).catch((/** @type {Refusal} */ error) => {
           const advice = error.status ? "There is no guidance just now." : error.message;
           return { ready: false, reason: "no_guidance", advice };
         });
@@ -110,14 +147,28 @@ export class Camera {
     onGuidance({ ready: false, reason: "camera_stopped", advice: CAMERA_STOPPED });
   }
 
+  /**
+   * @param {string} secret
+   * @param {URL | string} service
+   * @returns {Promise<Guidance>}
+   */
   async #ask(secret, service) {
     return call(secret, "POST", "guidance", [await this.frame()], service, AbortSignal.timeout(GUIDANCE_TIMEOUT_MS));
   }
 
-  /** Wait a while for guidance to be followed, then take a clip as a list of JPEGs. `onProgress(0)` is its start. */
+  /**
+   * Wait a while for guidance to be followed, then take a clip as a list of JPEGs. `onProgress(0)` is its start.
+   *
+   * @param {object} options
+   * @param {number} [options.frames]
+   * @param {number} [options.seconds]
+   * @param {(share: number) => void} [options.onProgress]
+   * @param {AbortSignal | null} [options.signal]
+   */
   async record({ frames = 12, seconds = 1.5, onProgress = () => {}, signal = null } = {}) {
     const deadline = performance.now() + PATIENCE_MS;
     while (this.active && !this.#ready && !signal?.aborted && performance.now() < deadline) await sleep(50);
+    /** @type {Blob[]} */
     const clip = [];
     for (;;) {
       signal?.throwIfAborted();
@@ -134,6 +185,14 @@ export class Camera {
  *
  * Resolves to {status: "submitted"}, after which your server reads the outcome, or to
  * {status: "retry", reasons, advice}, after which it creates another attempt.
+ *
+ * @param {object} options
+ * @param {string} options.token
+ * @param {HTMLVideoElement} options.video
+ * @param {(advice: string, reason: string | null) => void} [options.onAdvice]
+ * @param {(share: number) => void} [options.onProgress]
+ * @param {URL | string} [options.service]
+ * @returns {Promise<Receipt>}
  */
 export async function submitAttempt({ token, video, onAdvice = () => {}, onProgress, service = SERVICE }) {
   onAdvice(CAMERA_PENDING, "camera_pending");

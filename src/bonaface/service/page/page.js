@@ -1,8 +1,12 @@
 // What the camera page does.
 
+/** @import { Refusal } from "./capture.js" */
+/** @import { Decision, Subject } from "./view.js" */
 import { call } from "./capture.js";
 import { Source, usesCamera } from "./source.js";
 import { $, claim, count, show, showFiles, showSubjects } from "./view.js";
+
+/** @typedef {Subject & {added: number}} Enrolled */
 
 const TITLES = { live: "Live", attack: "Attack", retry: "Try again" };
 const ENROLMENT = { frames: 16, seconds: 4 };
@@ -11,16 +15,20 @@ const LOOKS_LIKE_AN_ATTACK = "This capture looks like a print or a screen.";
 const ENROL_FIRST = "Without the MiniFASNet pair, someone must be enrolled first. Enter a name, and press Enrol.";
 
 const source = new Source();
-let key;
+let key = "";
 let canCheck = false;
 let action = new AbortController(); // Until its capture is sent, an action gives way to the next.
 let sending = false;
 
+/** @param {string} name */
 const route = (name, verb = "") => `subjects/${encodeURIComponent(name)}${verb}`;
+/** @param {Refusal} error */
 const nullIfUnknown = (error) => (error.status === 404 ? null : Promise.reject(error));
+/** @type {(name: string) => Promise<Subject | null>} */
 const find = (name) => call(key, "GET", route(name)).catch(nullIfUnknown);
 
 async function refresh() {
+  /** @type {[Subject[], {check: boolean}]} */
   const [subjects, { check }] = await Promise.all([call(key, "GET", "subjects"), call(key, "GET", "capabilities")]);
   canCheck = check;
   showSubjects(subjects, (name) => act(remove, name));
@@ -31,11 +39,20 @@ function invite() {
   show("idle", "", "Try it", canCheck ? next : ENROL_FIRST);
 }
 
-// The buttons are not disabled meanwhile, since a disabled button loses the keyboard's focus.
+/**
+ * The buttons are not disabled meanwhile, since a disabled button loses the keyboard's focus.
+ *
+ * @param {boolean} value
+ */
 function setSending(value) {
-  document.body.dataset.busy = sending = value;
+  sending = value;
+  document.body.dataset.busy = String(value);
 }
 
+/**
+ * @param {string} name
+ * @param {AbortSignal} signal
+ */
 async function judge(name, signal) {
   const who = name || "Anyone";
   // What cannot be judged should not cost a recording.
@@ -49,10 +66,15 @@ async function judge(name, signal) {
   const media = await source.capture(who, "Look at the camera.", signal);
   setSending(true);
   show("busy", who, "Judging…", "");
+  /** @type {Decision} */
   const decision = await call(key, "POST", `${name ? route(name, "/verify") : "check"}?image=true`, media);
   show(decision.verdict, who, TITLES[decision.verdict], decision.advice ?? "This is a live face.", decision);
 }
 
+/**
+ * @param {string} name
+ * @param {AbortSignal} signal
+ */
 async function enrol(name, signal) {
   const known = await find(name);
   signal.throwIfAborted();
@@ -61,8 +83,9 @@ async function enrol(name, signal) {
   const media = await source.capture(name, "Look at the camera, and turn your head a little.", signal, ENROLMENT);
   setSending(true);
   show("busy", name, "Learning…", "This takes a few seconds.");
+  /** @type {(force: boolean) => Promise<Enrolled>} */
   const send = (force) => call(key, "POST", route(name, `/enrollments?clip=${clip}&force=${force}`), media);
-  const subject = await send(false).catch((error) => {
+  const subject = await send(false).catch((/** @type {Refusal} */ error) => {
     if (!error.reasons?.length) throw error;
     const suspect = error.reasons.some((reason) => SUSPECT.includes(reason));
     const file = media.length > 1 && media.find((one) => error.message.startsWith(`'${one.name}'`));
@@ -74,6 +97,7 @@ async function enrol(name, signal) {
   if (subject) await welcome(subject);
 }
 
+/** @param {Enrolled} subject */
 async function welcome({ name, enrolments, added, flagged }) {
   $("name").value = $("files").value = ""; // An enrolment's own photo would prove nothing.
   showFiles();
@@ -89,6 +113,7 @@ async function welcome({ name, enrolments, added, flagged }) {
   }
 }
 
+/** @param {string} name */
 async function remove(name) {
   if (!confirm(`Erase ${name} from the store?`)) return;
   setSending(true);
@@ -106,11 +131,15 @@ function reset() {
   invite();
 }
 
+/**
+ * @param {(name: string, signal: AbortSignal) => Promise<void>} work
+ * @param {string} name
+ */
 async function act(work, name) {
   if (sending) return;
   reset();
   const { signal } = action;
-  await work(name, signal).catch((error) => {
+  await work(name, signal).catch((/** @type {Error} */ error) => {
     if (signal.aborted) return;
     show("fault", name, "That did not work", error.message.replace(/^./, (first) => first.toUpperCase()));
   });
@@ -119,13 +148,15 @@ async function act(work, name) {
   $("result").scrollIntoView({ block: "nearest" });
 }
 
+/** @param {string} candidate */
 async function signIn(candidate) {
   key = candidate;
   let accepted = false;
   try {
     if (key) accepted = await refresh().then(() => true);
   } catch (error) {
-    $("key-fault").textContent = error.status === 401 ? "That is not this server's key." : error.message;
+    const { status, message } = /** @type {Refusal} */ (error);
+    $("key-fault").textContent = status === 401 ? "That is not this server's key." : message;
   }
   $("sign-in").hidden = accepted;
   $("console").hidden = $("source").hidden = !accepted;
@@ -141,7 +172,7 @@ function start() {
   // The printed link has the key in its fragment, which a browser sends to no server.
   const linked = new URLSearchParams(location.hash.slice(1)).get("key");
   history.replaceState(null, "", location.pathname);
-  signIn(linked ?? sessionStorage.getItem("key"));
+  signIn(linked ?? sessionStorage.getItem("key") ?? "");
 }
 
 addEventListener("submit", (event) => event.preventDefault());
@@ -160,8 +191,9 @@ $("files").onchange = () => {
   reset();
   showFiles();
 };
-$("preview").onresize = ({ target: { videoWidth, videoHeight } }) => {
-  if (videoWidth) $("stage").style.setProperty("--shape", videoWidth / videoHeight);
+$("preview").onresize = () => {
+  const { videoWidth, videoHeight } = $("preview");
+  if (videoWidth) $("stage").style.setProperty("--shape", String(videoWidth / videoHeight));
 };
 navigator.mediaDevices?.addEventListener("devicechange", () => source.recover());
 addEventListener("hashchange", start);

@@ -1,13 +1,15 @@
 // Where the camera page's captures come from: the camera, or files.
 
+/** @import { Media } from "./capture.js" */
 import { CAMERA_PENDING, Camera } from "./capture.js";
-import { $, advise, show } from "./view.js";
+import { $, advise, chosenFiles, show } from "./view.js";
 
 export const usesCamera = () => $("use-camera").checked;
 
 export class Source {
-  #key;
+  #key = "";
   #use = new AbortController(); // of the camera, from the question to its closing
+  /** @type {Promise<Camera | null> | null} */
   #opening = null; // of the camera, or of null if it cannot be opened
   #lost = false;
 
@@ -27,11 +29,20 @@ export class Source {
     if (this.#lost) this.start();
   }
 
-  /** The chosen files, or a clip that is recorded while `prompt` is shown. */
+  /**
+   * The chosen files, or a clip that is recorded while `prompt` is shown.
+   *
+   * @param {string} who
+   * @param {string} prompt
+   * @param {AbortSignal} signal
+   * @param {{frames?: number, seconds?: number}} length
+   * @returns {Promise<Media[]>}
+   */
   async capture(who, prompt, signal, length = {}) {
     if (!usesCamera()) {
-      if (!$("files").files.length) throw new Error("Choose a photo or a video first.");
-      return [...$("files").files];
+      const files = chosenFiles();
+      if (!files.length) throw new Error("Choose a photo or a video first.");
+      return files;
     }
     this.recover();
     $("stage").scrollIntoView({ block: "nearest" });
@@ -39,6 +50,7 @@ export class Source {
     const camera = await this.#opening;
     signal.throwIfAborted();
     if (!camera) throw new Error($("advice").textContent);
+    /** @param {number} share */
     const onProgress = (share) => {
       show("busy", who, "Recording…", prompt);
       $("progress").value = share;
@@ -46,6 +58,7 @@ export class Source {
     return camera.record({ ...length, onProgress, signal }).finally(() => ($("progress").value = 0));
   }
 
+  /** @param {AbortSignal} signal */
   async #open(signal) {
     advise(CAMERA_PENDING);
     try {
@@ -56,11 +69,12 @@ export class Source {
       });
       return camera;
     } catch (error) {
-      if (!signal.aborted) this.#lose(error.message);
+      if (!signal.aborted) this.#lose(/** @type {Error} */ (error).message);
       return null;
     }
   }
 
+  /** @param {string | null} cause */
   #lose(cause) {
     this.#lost = true;
     advise(`${cause} You can use files instead.`);

@@ -1,14 +1,53 @@
 // What the camera page shows. Whatever comes from a user or the server is set as text, never as markup.
 
-export const $ = (id) => document.getElementById(id);
+/**
+ * @typedef {object} Decision
+ * @property {"live" | "attack" | "retry"} verdict
+ * @property {number | null} score
+ * @property {number} threshold
+ * @property {number} frames_used
+ * @property {string | null} advice
+ * @property {string | null} image
+ */
+
+/** @typedef {{name: string, enrolments: object[], flagged: boolean}} Subject */
+
+/**
+ * The elements of index.html that are used as more than an HTMLElement, by id.
+ *
+ * @typedef {Record<"files" | "key" | "name" | "use-camera", HTMLInputElement> & {
+ *   claim: HTMLSelectElement,
+ *   face: HTMLImageElement,
+ *   preview: HTMLVideoElement,
+ *   progress: HTMLProgressElement,
+ *   subject: HTMLTemplateElement,
+ * }} Elements
+ */
+
+/** @type {<Id extends string>(id: Id) => Id extends keyof Elements ? Elements[Id] : HTMLElement} */
+export const $ = (id) => /** @type {any} */ (document.getElementById(id));
+export const chosenFiles = () => [...($("files").files ?? [])];
+/** @type {(number: number, noun: string) => string} */
 export const count = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
 
+/**
+ * @param {string} id
+ * @param {string} text
+ */
 function write(id, text) {
   // Setting the same text again would make a screen reader repeat it.
   if ($(id).textContent !== text) $(id).textContent = text;
 }
 
-/** Fill the result's card. A step in progress shows over the preview too, where the person is looking. */
+/**
+ * Fill the result's card. A step in progress shows over the preview too, where the person is looking.
+ *
+ * @param {Decision["verdict"] | "idle" | "busy" | "enrolled" | "fault"} tone
+ * @param {string} who
+ * @param {string} title
+ * @param {string} message
+ * @param {Decision | null} decision
+ */
 export function show(tone, who, title, message, decision = null) {
   $("result").dataset.tone = tone;
   $("step").hidden = tone !== "busy";
@@ -17,7 +56,8 @@ export function show(tone, who, title, message, decision = null) {
   $("face").hidden = !decision?.image;
   $("gauge").hidden = typeof decision?.score !== "number";
   if (decision?.image) $("face").src = `data:image/png;base64,${decision.image}`;
-  if ($("gauge").hidden) return;
+  if (typeof decision?.score !== "number") return;
+  /** @param {number} value */
   const along = (value) => `${100 * Math.min(Math.max(value, 0), 1)}%`;
   $("bar").style.width = along(decision.score);
   $("mark").style.left = along(decision.threshold);
@@ -26,32 +66,42 @@ export function show(tone, who, title, message, decision = null) {
   write("frames", `${decision.frames_used}`);
 }
 
+/** @param {string} text */
 export function advise(text, ready = false) {
-  $("stage").dataset.ready = ready;
+  $("stage").dataset.ready = String(ready);
   write("advice", text);
 }
 
 export function showFiles() {
-  const { files } = $("files");
+  const files = chosenFiles();
   const chosen = files.length === 1 ? files[0].name : count(files.length, "file");
   write("chosen", files.length ? chosen : "Head and shoulders, with some of the room in view");
 }
 
-/** Choose whom the next capture is judged as. The empty name, like one that has gone, stands for anyone. */
+/**
+ * Choose whom the next capture is judged as. The empty name, like one that has gone, stands for anyone.
+ *
+ * @param {string} name
+ */
 export function claim(name) {
   $("claim").selectedIndex = Math.max([...$("claim").options].findIndex(({ value }) => value === name), 0);
   write("judge", $("claim").value ? "Verify" : "Check");
 }
 
+/**
+ * @param {Subject[]} subjects
+ * @param {(name: string) => void} onRemove
+ */
 export function showSubjects(subjects, onRemove) {
   const claimed = $("claim").value;
   $("claim").replaceChildren(new Option("Anyone", ""));
   $("subjects").replaceChildren();
   for (const { name, enrolments, flagged } of subjects) {
-    const row = $("subject").content.cloneNode(true);
-    row.querySelector("bdi").textContent = name;
-    row.querySelector("small").textContent = count(enrolments.length, "enrolment") + (flagged ? ", flagged" : "");
-    Object.assign(row.querySelector("button"), { ariaLabel: `Remove ${name}`, onclick: () => onRemove(name) });
+    const row = document.importNode($("subject").content, true);
+    const [label, summary, button] = row.querySelectorAll("bdi, small, button");
+    label.textContent = name;
+    summary.textContent = count(enrolments.length, "enrolment") + (flagged ? ", flagged" : "");
+    Object.assign(button, { ariaLabel: `Remove ${name}`, onclick: () => onRemove(name) });
     $("subjects").append(row);
     $("claim").add(new Option(name, name));
   }
