@@ -34,7 +34,11 @@ def write_video(path: Path, source: Path, width: int, height: int, seconds: int,
     with av.open(str(path), "w") as container:
         options = {"g": str(RATE), "bf": "0", "preset": "veryfast"}
         stream = container.add_stream("libx264", rate=RATE, options=options)
-        stream.width, stream.height, stream.bit_rate = width, height, megabits * 10**6
+        stream.codec_context.width, stream.codec_context.height, stream.codec_context.bit_rate = (
+            width,
+            height,
+            megabits * 10**6,
+        )
         for frame in frames(source, width, height, seconds * RATE):
             container.mux(stream.encode(av.VideoFrame.from_ndarray(frame, format="rgb24")))
         container.mux(stream.encode())

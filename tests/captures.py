@@ -66,9 +66,9 @@ def write_video(
     """`rotation` is the anticlockwise turn that a player should give the stored frames."""
     with av.open(str(path), "w", options=muxer or {}) as container:
         stream = container.add_stream(codec, rate=25, options=options or {})
-        stream.height, stream.width = frames[0].shape[:2]
-        stream.pix_fmt = pixels
-        stream.bit_rate = 4_000_000
+        stream.codec_context.height, stream.codec_context.width = frames[0].shape[:2]
+        stream.codec_context.pix_fmt = pixels
+        stream.codec_context.bit_rate = 4_000_000
         if milliseconds is not None:
             stream.codec_context.time_base = Fraction(1, 1000)
         if rotation or mirrored:

@@ -8,6 +8,7 @@ from hypothesis import settings
 
 from bonaface import Verifier
 from bonaface.weights import files
+from bonaface.weights.catalogue import YUNET
 from tests import models
 from tests.captures import genuine_clip
 
@@ -40,48 +41,57 @@ def own_cache(tmp_path_factory):
         yield folder
 
 
-@pytest.fixture(scope="session")
-def pair_folder(data, tmp_path_factory):
-    """A models folder with the MiniFASNet pair alone."""
-    folder = tmp_path_factory.mktemp("pair")
-    for name in models.PAIR_FILES:
-        if not (data / "classifiers" / name).is_file():
-            pytest.skip(f"needs classifiers/{name} in BONAFACE_TEST_DATA")
-        models.link(data / "classifiers" / name, folder)
-    return folder
+@pytest.fixture
+def give_models(request, tmp_path_factory, monkeypatch):
+    """A function that puts files of the real data's folder on the machine, for the rest of the test."""
+    folder = cache(lambda: tmp_path_factory.mktemp("models"))
+
+    def give(*names):
+        for name in names:
+            models.link(request.getfixturevalue("data") / name, folder())
+        monkeypatch.setenv("BONAFACE_MODELS", str(folder()))
+
+    return give
 
 
 @pytest.fixture
-def give_pair(pair_folder, monkeypatch):
-    """A function that puts the pair on the machine, for the rest of the test."""
-    return lambda: monkeypatch.setenv("BONAFACE_MODELS", str(pair_folder))
+def give_pair(give_models):
+    return lambda: give_models(*(f"classifiers/{name}" for name in models.PAIR_FILES))
 
 
 @pytest.fixture(autouse=True)
-def pair(request):
+def pair(request, give_pair):
     """Whether the test has the pair from its start. The marks of `tests.models` set it."""
     if wanted := getattr(request, "param", False):
-        request.getfixturevalue("give_pair")()
+        give_pair()
     return wanted
+
+
+@pytest.fixture(autouse=True)
+def detector(request, give_models):
+    """The name of the best detector that the test has. The marks of `tests.models` set it."""
+    if (name := getattr(request, "param", "haar")) == "yunet":
+        give_models(f"yunet/{YUNET.name}")
+    return name
 
 
 @pytest.fixture(scope="session")
 def pristine_stores(tmp_path_factory):
     @cache
-    def make(pair):
+    def make(pair, detector):
         path = tmp_path_factory.mktemp("pristine") / "people.db"
         with Verifier(path) as verifier:
             verifier.enroll("alice", genuine_clip())
-            assert verifier.recipe.needs_pair == pair
+            assert ("classifiers" in verifier.evidence("alice")) == pair
         return path
 
     return make
 
 
 @pytest.fixture
-def alice_store(pristine_stores, pair, tmp_path):
+def alice_store(pristine_stores, pair, detector, tmp_path):
     """A store that a test may change, with `alice` enrolled from simulated captures at the default settings."""
-    return shutil.copy(pristine_stores(pair), tmp_path / "people.db")
+    return shutil.copy(pristine_stores(pair, detector), tmp_path / "people.db")
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""Which model files a test finds. By default it has no MiniFASNet pair, and nothing can be downloaded."""
+"""Which model files a test finds. By default it has neither YuNet nor the pair, and can download nothing."""
 
 import shutil
 from contextlib import suppress
@@ -8,16 +8,19 @@ import pytest
 from bonaface.errors import ModelError
 from bonaface.recipes.presets import DEFAULT
 from bonaface.weights import files
-from bonaface.weights.catalogue import DINOV2_SMALL, YUNET
+from bonaface.weights.catalogue import DINOV2_SMALL
 
 PAIR_FILES = ("MiniFASNetV2.onnx", "MiniFASNetV1SE.onnx")
 
 with_pair = pytest.mark.parametrize("pair", [True], ids=["pair"], indirect=True)
 with_and_without_pair = pytest.mark.parametrize("pair", [False, True], ids=["no pair", "pair"], indirect=True)
+under_both_detectors = pytest.mark.parametrize("detector", ["haar", "yunet"], indirect=True)
+with_yunet = pytest.mark.parametrize("detector", ["yunet"], indirect=True)
 
 
 def link(source, folder):
     folder.mkdir(parents=True, exist_ok=True)
+    (folder / source.name).unlink(missing_ok=True)
     try:
         (folder / source.name).symlink_to(source.resolve())
     except OSError:  # Windows lets few users make links.
@@ -25,15 +28,14 @@ def link(source, folder):
 
 
 def users_files():
-    """DINOv2 with its graph, and YuNet, as far as the user's cache has them or can get them."""
+    """DINOv2 with its graph, as far as the user's cache has them or can get them."""
     from bonaface.features.encoders import dinov2_graph
 
     with suppress(ModelError):
         files.fetch(DINOV2_SMALL)
         dinov2_graph(DEFAULT.views[0].encoder.size, tuple(sorted({view.block for view in DEFAULT.views})))
-    files.available(YUNET)
     graphs = files.cache_folder().glob("dinov2-*.onnx")
-    return [*filter(None, map(files.find, (DINOV2_SMALL, YUNET))), *graphs]
+    return [*filter(None, [files.find(DINOV2_SMALL)]), *graphs]
 
 
 def refuse_download(*arguments, **options):

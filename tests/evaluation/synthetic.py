@@ -9,7 +9,6 @@ import onnx
 from onnx import TensorProto, helper
 from PIL import Image
 
-from bonaface.faces.detectors import fallback
 from bonaface.manifests import write_table
 from bonaface.visible.demo import attack_frame, genuine_frame
 
@@ -56,7 +55,7 @@ def write_recipes(folder: Path) -> None:
     )
     views = "".join(VIEW.format(region=region) for region in ("R1", "context"))
     for name, model in MODELS.items():
-        (folder / f"{name}.toml").write_text(RECIPE.format(detector=fallback(), model=model) + views)
+        (folder / f"{name}.toml").write_text(RECIPE.format(detector="haar", model=model) + views)
     (folder / "default.toml").write_text('preset = "default"\nmodel = { simulations = 4 }')
 
 

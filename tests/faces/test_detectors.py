@@ -10,7 +10,7 @@ from click.testing import CliRunner
 
 from bonaface.cli.main import main
 from bonaface.errors import ModelError
-from bonaface.faces import detectors, yunet
+from bonaface.faces import detectors, haar, yunet
 from bonaface.visible.demo import genuine_frame
 from bonaface.weights.catalogue import YUNET
 from tests.captures import beside
@@ -25,18 +25,6 @@ def test_yunet_finds_what_opencvs_runner_finds(size, data, monkeypatch):
     assert len(expected) == 2
     assert yunet.load(0.6)(pixels) == pytest.approx(expected, abs=0.01)
     assert yunet.load(0.6)(pixels * 0).shape == (0, 15)
-
-
-@pytest.mark.parametrize("size", [(160, 120), (333, 250), (100, 224)])
-def test_yufaces_weights_find_what_its_own_runner_finds(size):
-    pytest.importorskip("yuface")
-    scenes = [beside(genuine_frame(0), 0.8), genuine_frame(1)[180:, 290:], genuine_frame(0) * 0]
-    search, counts = detectors.LOADERS["yuface"](), []
-    for pixels in (cv2.resize(scene, size) for scene in scenes):
-        found = [[*face.box, *face.landmarks.ravel(), face.confidence] for face in search(pixels)]
-        assert found == detectors._run_yuface(pixels).tolist()
-        counts.append(len(found))
-    assert max(counts) > 0 == counts[-1]
 
 
 WITHOUT_CASCADES = """
@@ -61,9 +49,9 @@ def test_without_cascades_only_finding_a_spectral_face_fails_and_names_the_remed
 
 
 def test_an_opencv_without_the_cascades_files_is_named_as_the_cause(tmp_path, monkeypatch):
-    monkeypatch.setattr(detectors, "CASCADES", tmp_path)
+    monkeypatch.setattr(haar, "CASCADES", tmp_path)
     with pytest.raises(ModelError, match="needs Haar cascades"):
-        detectors.Detector("haar")
+        detectors.Haar()
 
 
 def test_doctor_reports_the_cv2_that_is_loaded(monkeypatch):
@@ -72,14 +60,6 @@ def test_doctor_reports_the_cv2_that_is_loaded(monkeypatch):
     assert "5.9.9 without Haar cascades" in CliRunner().invoke(main, ["doctor"]).stdout
 
 
-@pytest.mark.parametrize("lacking", ["AVX2", "FMA3"])
-def test_yuface_is_not_run_on_a_processor_that_it_would_crash(lacking, monkeypatch):
-    monkeypatch.setattr(cv2, "checkHardwareSupport", lambda code: cv2.getHardwareFeatureName(code) != lacking)
-    assert detectors.fallback() == "haar"
-    with pytest.raises(ModelError, match="AVX2 and FMA"):
-        detectors.Detector("yuface")
-
-
 @pytest.mark.parametrize("shape", [(0, 0, 3), (0, 50, 3)])
 def test_an_empty_picture_has_no_face(shape):
-    assert detectors.load_detector(detectors.fallback())(np.zeros(shape, np.uint8)) == []
+    assert detectors.load_detector("haar")(np.zeros(shape, np.uint8)) == []

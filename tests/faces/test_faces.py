@@ -1,5 +1,4 @@
 import os
-import shutil
 import sys
 from pathlib import Path
 
@@ -8,44 +7,43 @@ import numpy as np
 import pytest
 
 from bonaface.faces import photometric
-from bonaface.faces.detectors import Detector, fallback, load_detector
+from bonaface.faces.detectors import Haar, load_detector
 from bonaface.faces.enclosure import enclosure
 from bonaface.faces.geometry import TEMPLATE, Face, crop, region_transform
 from bonaface.visible.demo import empty_frame, genuine_frame
+from tests.models import under_both_detectors
 
 FRAME = genuine_frame(1)
 
 
-@pytest.fixture(params=["yunet", "yuface", "haar"])
-def detector(request, tmp_path, monkeypatch):
-    if request.param == "yuface":
-        pytest.importorskip("yuface")
-    if request.param == "yunet":
-        shutil.copytree(request.getfixturevalue("data") / "yunet", tmp_path / "models")
-        monkeypatch.setenv("BONAFACE_MODELS", str(tmp_path / "models"))
-    return Detector(request.param)
+@pytest.fixture
+def detect(detector):
+    return load_detector(detector)
 
 
-def test_each_detector_finds_the_eyes(detector):
-    face = detector(FRAME)[0]
+@under_both_detectors
+def test_each_detector_finds_the_eyes(detect):
+    face = detect(FRAME)[0]
     assert face.landmarks[:2].mean(axis=0) == pytest.approx((320, 153), abs=8)
     assert face.eye_distance == pytest.approx(58, rel=0.15)
 
 
-def test_each_detector_finds_nothing_in_nothing(detector):
-    assert detector(empty_frame()) == detector(FRAME[:1, :1]) == detector(FRAME[:4]) == []
+@under_both_detectors
+def test_each_detector_finds_nothing_in_nothing(detect):
+    assert detect(empty_frame()) == detect(FRAME[:1, :1]) == detect(FRAME[:4]) == []
 
 
-def test_a_face_cut_by_the_frame_has_coordinates_near_it(detector):
+@under_both_detectors
+def test_a_face_cut_by_the_frame_has_coordinates_near_it(detect):
     # A cascade sees only whole faces, so it is given one that just fits.
-    top = 100 if detector.name == "haar" else 125
-    (face,) = detector(np.ascontiguousarray(FRAME[top:, 200:]), sides=[224])
-    assert face.box[1] < (20 if detector.name == "haar" else 0)
+    top = 100 if isinstance(detect, Haar) else 125
+    (face,) = detect(np.ascontiguousarray(FRAME[top:, 200:]), sides=[224])
+    assert face.box[1] < (20 if isinstance(detect, Haar) else 0)
     assert face.landmarks[:2].mean(axis=0) == pytest.approx((120, 153 - top), abs=10)
 
 
 def test_regions_follow_the_landmarks_and_not_the_box():
-    face = load_detector(fallback())(FRAME)[0]
+    face = load_detector("haar")(FRAME)[0]
     grown = Face(face.box * [1, 1, 1.2, 1.2], face.landmarks)
     assert (region_transform(face, 0.5, 5, 5, 64) == region_transform(grown, 0.5, 5, 5, 64)).all()
 
@@ -88,10 +86,11 @@ def test_photometric_normalisation_removes_a_shadow(method):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads Linux's count of resident pages")
-def test_memory_does_not_grow_with_each_detection(detector):
+@under_both_detectors
+def test_memory_does_not_grow_with_each_detection(detect):
     def resident_after(calls):
         for _ in range(calls):
-            detector(FRAME[:64, :64])
+            detect(FRAME[:64, :64])
         return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
 
     before = resident_after(50)

@@ -6,7 +6,6 @@ import pytest
 
 from bonaface import Verifier
 from bonaface.errors import ModelError
-from bonaface.faces.detectors import fallback
 from bonaface.features import availability, minifasnet
 from bonaface.visible.demo import attack_frame, genuine_frame
 from bonaface.weights import files
@@ -75,7 +74,7 @@ def test_a_store_gains_yunet_and_then_keeps_it(data, own_cache, tmp_path, monkey
     monkeypatch.setattr(files, "cache_folder", lambda: tmp_path / "cache")
     with Verifier(tmp_path / "people.db", recipe=QUICK) as verifier:
         verifier.enroll("alice", genuine_clip(2))
-        assert verifier.recipe.detector == fallback()
+        assert verifier.recipe.detector == "haar"
         models.link(data / "yunet" / YUNET.name, tmp_path / "models")
         monkeypatch.setenv("BONAFACE_MODELS", str(tmp_path / "models"))
         assert verifier.recipe.detector == "yunet"

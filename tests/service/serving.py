@@ -85,7 +85,7 @@ def unfinished_upload(client, path, secret=KEY, length=1000):
 def write_video(path, frames, codec="mpeg4"):
     with av.open(path, "w") as container:
         stream = container.add_stream(codec, rate=10, bit_rate=4_000_000)
-        stream.height, stream.width = frames[0].shape[:2]
+        stream.codec_context.height, stream.codec_context.width = frames[0].shape[:2]
         for frame in frames:
             container.mux(stream.encode(av.VideoFrame.from_ndarray(frame, format="rgb24")))
         container.mux(stream.encode())

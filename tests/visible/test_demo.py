@@ -4,12 +4,12 @@ import sys
 WITHOUT_SCIKIT_IMAGE = """
 import sys
 sys.modules["skimage"] = None
-from bonaface.faces.detectors import fallback, load_detector
+from bonaface.faces.detectors import load_detector
 from bonaface.faces.geometry import FaceImage
 from bonaface.visible.demo import genuine_frame
 from bonaface.visible.simulation import Simulator
 frame = genuine_frame(0)
-simulate = Simulator([FaceImage(frame, load_detector(fallback())(frame)[0])], 28, 0, False)
+simulate = Simulator([FaceImage(frame, load_detector("haar")(frame)[0])], 28, 0, False)
 print(sum(len(simulate(number)) for number in range(8)))
 """
 

@@ -6,7 +6,9 @@ from bonaface import Reason, Verifier
 from bonaface.errors import InputError, MediaError
 from bonaface.visible.demo import attack_frame, empty_frame, genuine_frame
 from tests.captures import beside, encode, genuine_clip, write_video
-from tests.models import with_pair
+from tests.models import under_both_detectors, with_pair
+
+pytestmark = under_both_detectors
 
 FACE = 255, 115, 130, 160  # roughly, as another detector might give it
 

@@ -7,7 +7,9 @@ from bonaface.media.frames import Frame
 from bonaface.recipes.presets import DEFAULT
 from bonaface.visible.demo import genuine_frame
 from bonaface.visible.inspection import inspect
-from tests.models import with_and_without_pair
+from tests.models import under_both_detectors, with_and_without_pair
+
+pytestmark = under_both_detectors
 
 FRAME = genuine_frame(50)
 

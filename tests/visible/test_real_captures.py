@@ -9,15 +9,15 @@ import pytest
 from bonaface import Verifier
 from bonaface.faces.detectors import load_detector
 from bonaface.media.presentations import read_still
-from tests.models import link, with_and_without_pair
+from tests.models import under_both_detectors, with_and_without_pair
 
-pytestmark = with_and_without_pair
+pytestmark = [with_and_without_pair, under_both_detectors]
 
 
 @pytest.fixture(scope="module")
 def stores(data, tmp_path_factory):
     @cache
-    def make(pair):
+    def make(pair, detector):
         with Verifier(tmp_path_factory.mktemp("real") / "people.db") as verifier:
             verifier.enroll("0005", data / "nuaa/0005/bonafide-01-1")
         return verifier
@@ -26,8 +26,8 @@ def stores(data, tmp_path_factory):
 
 
 @pytest.fixture
-def enrolled(stores, pair):
-    return stores(pair)
+def enrolled(stores, pair, detector):
+    return stores(pair, detector)
 
 
 def test_one_clip_is_enough_for_another_day(enrolled, data):
@@ -73,11 +73,9 @@ def test_a_distant_face_in_another_video_is_live(data, tmp_path, person):
     ],
 )
 def test_a_turned_print_that_the_detector_takes_for_upright_is_not_live(
-    data, tmp_path, monkeypatch, frame, turns
+    data, tmp_path, give_pair, frame, turns
 ):
-    for file in [*(data / "yunet").iterdir(), *(data / "classifiers").glob("Mini*")]:
-        link(file, tmp_path)
-    monkeypatch.setenv("BONAFACE_MODELS", str(tmp_path))
+    give_pair()
     verifier = Verifier(tmp_path / "none.db")
     turned = np.rot90(read_still(data / "nuaa" / frame).pixels, turns)
     assert not any([verifier.check(turned), *verifier.check_faces(turned)])

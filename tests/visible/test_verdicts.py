@@ -9,9 +9,9 @@ import pytest
 from bonaface import all_of
 from bonaface.visible.demo import attack_frame, empty_frame, genuine_frame
 from tests.captures import attack_clip, beside, close_up, genuine_clip, on_a_tablet
-from tests.models import with_and_without_pair
+from tests.models import under_both_detectors, with_and_without_pair
 
-pytestmark = with_and_without_pair
+pytestmark = [with_and_without_pair, under_both_detectors]
 
 FRAME = genuine_frame(50)
 BLACK = np.zeros_like(FRAME)
@@ -103,7 +103,11 @@ def test_any_shape_of_frame_is_judged(alice, frame):
 
 
 def test_the_score_holds_when_the_face_moves(alice):
-    scores = [alice.verify("alice", np.roll(FRAME, shift, (0, 1))).score for shift in range(0, 15, 3)]
+    # What comes into view is a reflection, since a seam would be a straight edge above the head, as a print has.
+    moved = [
+        np.pad(FRAME, [(shift, 0), (shift, 0), (0, 0)], "reflect")[:480, :640] for shift in range(0, 15, 3)
+    ]
+    scores = [alice.verify("alice", frame).score for frame in moved]
     assert np.ptp(scores) < 0.1
 
 

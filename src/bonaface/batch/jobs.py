@@ -85,7 +85,7 @@ class Task[AnyJob: Job, Read](ABC):
 
     @abstractmethod
     def read(self, job: AnyJob) -> Read: ...
-    def measure(self, group: Sequence[Read]) -> None:
+    def measure(self, group: Sequence[Read]) -> None:  # noqa: B027
         """Do whatever gains from being done for several files at once."""
 
     @abstractmethod

@@ -83,7 +83,9 @@ def recording(path: Path) -> Iterator[Screen]:
             def record(picture: np.ndarray, seconds: float) -> None:
                 nonlocal last
                 if last < 0:
-                    stream.height, stream.width = (side - side % 2 for side in picture.shape[:2])
+                    stream.codec_context.height, stream.codec_context.width = (
+                        side - side % 2 for side in picture.shape[:2]
+                    )
                 frame = av.VideoFrame.from_ndarray(picture, format="rgb24")
                 frame.pts = last = max(round(1000 * seconds), last + 1)
                 container.mux(stream.encode(frame))

@@ -50,9 +50,9 @@ def _begin_loading(meanwhile: Callable[..., object], device: str) -> None:
         )
     if opencv:
         sys.modules["cv2"] = importlib.util.module_from_spec(opencv)
-    from bonaface.faces.detectors import fallback, load_detector
+    from bonaface.faces.detectors import load_detector
 
-    meanwhile(lambda: load_detector("yunet" if files.find(catalogue.YUNET) else fallback()))
+    meanwhile(lambda: load_detector("yunet" if files.find(catalogue.YUNET) else "haar"))
 
 
 def _bare_opencv() -> importlib.machinery.ModuleSpec | None:

@@ -1,5 +1,6 @@
 """`bonaface models` and `bonaface doctor`."""
 
+import os
 import platform
 import shutil
 from pathlib import Path
@@ -37,7 +38,7 @@ def download(folder: Path | None, everything: bool) -> None:
     """
     from bonaface.weights import catalogue, files
 
-    folder = folder or files.folders()[0]
+    folder = folder or Path(os.environ.get("BONAFACE_MODELS") or files.cache_folder()).expanduser()
     folder.mkdir(parents=True, exist_ok=True)
     for weights in catalogue.CATALOGUE if everything else (catalogue.DINOV2_SMALL, *catalogue.OPTIONAL):
         try:
@@ -60,7 +61,7 @@ def doctor() -> None:
     import cv2
     import onnxruntime
 
-    from bonaface.faces.detectors import fallback, has_cascades
+    from bonaface.faces.haar import has_cascades
     from bonaface.recipes.presets import DEFAULT
     from bonaface.store.database import default_location
     from bonaface.weights import catalogue, files
@@ -76,9 +77,7 @@ def doctor() -> None:
     }
     facts |= {weights.name: str(files.find(weights) or "not downloaded") for weights in catalogue.CATALOGUE}
     has_yunet = files.find(catalogue.YUNET) is not None
-    facts["detector for a new store"] = (
-        "yunet" if has_yunet else f"{fallback()}, unless yunet can be downloaded"
-    )
+    facts["detector for a new store"] = "yunet" if has_yunet else "haar, unless yunet can be downloaded"
     has_pair = all(map(files.find, catalogue.PAIR.values()))
     cues = ", ".join(cue.name for cue in (DEFAULT if has_pair else DEFAULT.without_pair()).cues)
     facts["evidence for a new store"] = (

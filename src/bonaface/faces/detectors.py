@@ -1,154 +1,126 @@
 """Face detectors. Each takes a uint8 RGB frame of any size and may be shared between threads."""
 
-import importlib.util
-import sys
-import threading
-from collections.abc import Callable, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from functools import cache
-from pathlib import Path
+from typing import ClassVar, Literal, NamedTuple
 
 import cv2
 import numpy as np
 
-from bonaface.errors import ModelError
-from bonaface.faces import yunet
+from bonaface.faces import haar, photometric, yunet
 from bonaface.faces.geometry import Face
-from bonaface.recipes.recipe import DetectorName
-from bonaface.weights import files
-from bonaface.weights.catalogue import YUNET
 
-type Search = Callable[[np.ndarray], list[Face]]
+type DetectorName = Literal["auto", "yunet", "haar"]
 
 # The long side of the picture that is searched. The next is tried only when the largest face has under
 # `MIN_FOUND_SIDE` pixels in it, since a second face of similar size could then be missed.
 SEARCH_SIDES, MIN_FOUND_SIDE = (160, 256, 640), 20
 # Nor is it tried at more than this scale, at which the smallest face that can be judged has 17 pixels.
 FINEST = 0.4
-# The Haar cascade needs so many times the pixels that YuNet does, and never less than this side.
-HAAR_COARSENESS, HAAR_SIDE = 1.7, 224
-MIN_CONFIDENCE = 0.6
-CASCADES = Path(cv2.__file__).parent / "data"
-# OpenCV's numbers, for which its Python module has no names.
-CPU_AVX2, CPU_FMA3 = 11, 12
+MIN_SEARCHED = 32  # pixels, on the short side
 
 
-def _faces(search: yunet.Rows) -> Search:
-    return lambda pixels: [Face(row[:4], row[4:14].reshape(5, 2), float(row[14])) for row in search(pixels)]
+class Confidences(NamedTuple):
+    """Limits on a detector's own scale of confidence.
+
+    Attributes
+    ----------
+    found : the least of any face that it reports.
+    sure : a face has more, and a shadow or a fold that is taken for one has less.
+    not_sideways, not_inverted : a face that is turned so has less.
+    turned : a face that only a turn of the picture reveals needs this much, since any scene shows some.
+    """
+
+    found: float
+    sure: float
+    not_sideways: float
+    not_inverted: float
+    turned: float
 
 
-def _one_at_a_time(search: Search) -> Search:
-    """For a library that keeps working memory between calls."""
-    lock = threading.Lock()
+class Detector(ABC):
+    """Finds faces, largest first. It needs `coarseness` times the pixels that YuNet does, and `min_side` at least."""
 
-    def locked(pixels: np.ndarray) -> list[Face]:
-        with lock:
-            return search(pixels)
+    limits: ClassVar[Confidences]
+    coarseness: ClassVar[float] = 1
+    min_side: ClassVar[int] = 0
+    misses_faces: ClassVar[bool] = False
+    """Whether a frame in which it finds nobody may well show somebody."""
 
-    return locked
+    @abstractmethod
+    def search(self, pixels: np.ndarray) -> list[Face]:
+        """In the picture as it is, and in any order."""
 
+    def search_harder(self, pixels: np.ndarray) -> list[Face]:
+        """The likeliest face of a frame in which it is sure of none, by searches that are too slow for every frame."""
+        return []
 
-def _yunet() -> Search:
-    return _faces(yunet.load(MIN_CONFIDENCE))
-
-
-def _processor_runs_yuface() -> bool:
-    """Its library does not check, and would kill the process with an illegal instruction."""
-    return cv2.checkHardwareSupport(CPU_AVX2) and cv2.checkHardwareSupport(CPU_FMA3)
-
-
-def _yuface() -> Search:
-    if not _processor_runs_yuface():
-        raise ModelError(
-            "this store was made with the yuface detector, which needs an x86-64 processor with AVX2 and FMA"
-        )
-    if (package := importlib.util.find_spec("yuface")) is None or package.origin is None:
-        raise ModelError(
-            "this store was made with the yuface detector, which is not installed (it needs Python 3.11 on x86-64)"
-        )
-    if sys.platform != "linux":  # Reading the weights has been tried only there.
-        return _one_at_a_time(_faces(_run_yuface))
-    return _faces(yunet.load_yuface(Path(package.origin).with_name("libfacedetection.so"), MIN_CONFIDENCE))
+    def __call__(self, pixels: np.ndarray, sides: Sequence[int] = SEARCH_SIDES) -> list[Face]:
+        finest, found = FINEST * self.coarseness, list[Face]()
+        for side in sides:
+            wanted = max(side, self.min_side) / max(*pixels.shape[:2], 1)
+            factor = min(wanted, 1.0 if side == sides[0] else finest, 1.0)
+            if min(pixels.shape[:2]) * factor < MIN_SEARCHED:
+                continue
+            faces = [face for face in self.search(reduced(pixels, factor)) if face.eye_distance > 1]
+            found = sorted((face.scaled(1 / factor) for face in faces), key=lambda face: -face.size) or found
+            if factor >= finest or (faces and found[0].size * factor >= MIN_FOUND_SIDE * self.coarseness):
+                break
+        return found
 
 
-def _run_yuface(pixels: np.ndarray) -> np.ndarray:
-    import yuface
+class YuNet(Detector):
+    limits = Confidences(found=0.6, sure=0.78, not_sideways=0.89, not_inverted=0.91, turned=0.86)
 
-    percents, boxes, landmarks = yuface.detect(cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), MIN_CONFIDENCE)
-    # Coordinates come unsigned, so those left of or above the frame have wrapped around.
-    return np.column_stack([np.hstack([boxes, landmarks]).astype(np.int16), percents / 100])
+    def __init__(self) -> None:
+        self._rows = yunet.load(self.limits.found)
 
-
-def has_cascades() -> bool:
-    """OpenCV 5 moved them to its contrib wheels, which any other OpenCV wheel overwrites. 5.0 lacks their files."""
-    return hasattr(cv2, "CascadeClassifier") and any(CASCADES.glob("haarcascade_*.xml"))
+    def search(self, pixels: np.ndarray) -> list[Face]:
+        return [Face(row[:4], row[4:14].reshape(5, 2), float(row[14])) for row in self._rows(pixels)]
 
 
-def load_cascade(name: str) -> cv2.CascadeClassifier:
-    """One of the Haar cascades that come with OpenCV, such as `eye`."""
-    if not has_cascades():
-        raise ModelError(
-            f"this needs Haar cascades, which the loaded cv2 {cv2.__version__} lacks: run "
-            '`pip install --force-reinstall --no-deps "opencv-contrib-python-headless!=5.0.*"`'
-        )
-    return cv2.CascadeClassifier(str(CASCADES / f"haarcascade_{name}.xml"))
+class Haar(Detector):
+    limits = Confidences(found=10, sure=20, not_sideways=30, not_inverted=30, turned=25)
+    coarseness, min_side, misses_faces = 1.7, 224, True
+    LEANS = (-22, 22)  # A cascade loses a head that leans by more than about 15 degrees.
+
+    def __init__(self) -> None:
+        self._cascades = haar.FaceCascades()
+
+    def search(self, pixels: np.ndarray) -> list[Face]:
+        """What it is unsure of is often no face, so that counts only where it finds nothing better."""
+        faces = self._cascades(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY))
+        return [face for face in faces if face.confidence >= self.limits.sure] or self._best(faces)
+
+    def search_harder(self, pixels: np.ndarray) -> list[Face]:
+        """For a face that leans, is cut by the frame, or has too little contrast, as dark skin may."""
+        if min(pixels.shape[:2]) * (factor := min(SEARCH_SIDES[1] / max(pixels.shape), 1)) < MIN_SEARCHED:
+            return []
+        grey = cv2.cvtColor(reduced(pixels, factor), cv2.COLOR_RGB2GRAY)
+        faces = self._cascades(grey, margin=min(grey.shape) // 4)
+        faces += self._cascades(photometric.local_contrast(grey, sigma=6))
+        faces += [face for lean in self.LEANS for face in self._cascades(grey, lean)]
+        return [face.scaled(1 / factor) for face in self._best(faces)]
+
+    def _best(self, faces: list[Face]) -> list[Face]:
+        faces = [face for face in faces if face.confidence >= self.limits.found]
+        return sorted(faces, key=lambda face: face.confidence)[-1:]
 
 
-def _haar() -> Search:
-    cascade = load_cascade("frontalface_alt2")
-
-    def search(pixels: np.ndarray) -> list[Face]:
-        boxes = cascade.detectMultiScale(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), 1.1, 3, minSize=(20, 20))
-        return [Face.from_box(np.array(box, float)) for box in boxes]
-
-    return _one_at_a_time(search)
-
-
-LOADERS = {"yunet": _yunet, "yuface": _yuface, "haar": _haar}
+def reduced(pixels: np.ndarray, factor: float) -> np.ndarray:
+    size = round(pixels.shape[1] * factor), round(pixels.shape[0] * factor)
+    # Averaging by a whole factor is several times faster than by a fraction.
+    over = min(int(1 / factor), 2)
+    larger = cv2.resize(pixels, (size[0] * over, size[1] * over))
+    return cv2.resize(larger, size, interpolation=cv2.INTER_AREA)
 
 
 def search_sides(first: int) -> list[int]:
     return [first, *(side for side in SEARCH_SIDES if side > 1.2 * first)]
 
 
-class Detector:
-    """Finds faces, largest first."""
-
-    def __init__(self, name: str) -> None:
-        self.name = name
-        self._search = LOADERS[name]()
-
-    def __call__(self, pixels: np.ndarray, sides: Sequence[int] = SEARCH_SIDES) -> list[Face]:
-        height, width = pixels.shape[:2]
-        coarseness, least = (HAAR_COARSENESS, HAAR_SIDE) if self.name == "haar" else (1, 0)
-        finest = FINEST * coarseness
-        found: list[Face] = []
-        for side in sides:
-            factor = min(max(side, least) / max(width, height, 1), 1.0 if side == sides[0] else finest, 1.0)
-            size = round(width * factor), round(height * factor)
-            if min(size) < 32:
-                continue
-            # Averaging by a whole factor is several times faster than by a fraction.
-            over = min(int(1 / factor), 2)
-            larger = cv2.resize(pixels, (size[0] * over, size[1] * over))
-            reduced = cv2.resize(larger, size, interpolation=cv2.INTER_AREA)
-            faces = [face for face in self._search(reduced) if face.eye_distance > 1]
-            found = sorted((face.scaled(1 / factor) for face in faces), key=lambda face: -face.size) or found
-            if factor >= finest or (faces and found[0].size * factor >= MIN_FOUND_SIDE * coarseness):
-                break
-        return found
-
-
 @cache
 def load_detector(name: str) -> Detector:
-    """The process's one detector of this name: `yunet`, `yuface` or `haar`."""
-    return Detector(name)
-
-
-def fallback() -> DetectorName:
-    """The name of the best detector that needs no download."""
-    return "yuface" if importlib.util.find_spec("yuface") and _processor_runs_yuface() else "haar"
-
-
-def best_available() -> DetectorName:
-    """The name of the best detector that this machine can have. It may download YuNet."""
-    return "yunet" if files.available(YUNET) else fallback()
+    """The process's one detector of this name: `yunet` or `haar`."""
+    return {"yunet": YuNet, "haar": Haar}[name]()

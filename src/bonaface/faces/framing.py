@@ -14,10 +14,6 @@ from bonaface.machine import side_by_side
 # Bars are as dark as video's black, and flat but for compression. A bezel in a dark room has the sensor's noise.
 BAR_LEVEL, BAR_RIPPLE, MIN_BAR = 24, 4, 4
 BAR_RINGING = 2  # pixels of the picture that a codec has mixed with a bar
-# YuNet's confidence stays below these for a face that is sideways, and for one that is upside down.
-NOT_SIDEWAYS, NOT_INVERTED = 0.89, 0.91
-# A face that only a turn reveals needs this much, since any scene shows some from its four sides.
-MIN_TURNED = 0.86
 TURNED_FACE = 32  # pixels that the face keeps, at least, in the search of a turned picture
 ROTATIONS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
 
@@ -82,7 +78,8 @@ def likelier_turn(detect: Detector, pixels: np.ndarray, faces: list[Face], side:
     def confidence(turns: int) -> float:
         return _confidence(detect(_turn(pixels, turns), [side]))
 
-    tried = [] if found >= NOT_INVERTED else [2] if found >= NOT_SIDEWAYS else [1, 2, 3]
+    limits = detect.limits
+    tried = [] if found >= limits.not_inverted else [2] if found >= limits.not_sideways else [1, 2, 3]
     confidences = [found, *side_by_side(partial(confidence, turns) for turns in tried)]
     return [0, *tried][np.argmax(confidences)]
 
@@ -94,6 +91,8 @@ def find_upright(detect: Detector, framing: Framing, first_side: int) -> tuple[F
     if turns := likelier_turn(detect, framing.pixels, faces, first_side):
         turned = framing.turned(turns)
         turned_faces = detect(turned.pixels, sides)
-        if _confidence(turned_faces) > (_confidence(faces) or MIN_TURNED):
+        if _confidence(turned_faces) > (_confidence(faces) or detect.limits.turned):
             return turned, turned_faces
+    if _confidence(faces) < detect.limits.sure:
+        faces = max(faces, detect.search_harder(framing.pixels), key=_confidence)
     return framing, faces

@@ -1,4 +1,4 @@
-"""Photometric normalisation. Each method takes a uint8 RGB crop and gives a grey one, as uint8 RGB."""
+"""Photometric normalisation. Each of `METHODS` takes a uint8 RGB crop and gives a grey one, as uint8 RGB."""
 
 from collections.abc import Callable
 
@@ -40,6 +40,14 @@ def retina(crop: np.ndarray) -> np.ndarray:
         image = (image.max() + adaptation) * image / np.maximum(image + adaptation, 1e-4)
     image = _blur(image, 0.5) - _blur(image, 4)
     return _to_pixels(image / max(image.std(), 1e-2), 5.0)
+
+
+def local_contrast(grey: np.ndarray, sigma: float) -> np.ndarray:
+    """A uint8 grey picture with the same contrast in every part of it, whatever the light and the skin's tone."""
+    levels = np.log(grey.astype(np.float32) + 4)
+    detail = levels - cv2.GaussianBlur(levels, (0, 0), sigma)
+    detail /= np.sqrt(cv2.GaussianBlur(detail * detail, (0, 0), sigma)) + 0.03
+    return np.clip(128 + 45 * detail, 0, 255).astype(np.uint8)
 
 
 METHODS: dict[str, Callable[[np.ndarray], np.ndarray]] = {

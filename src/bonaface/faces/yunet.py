@@ -1,8 +1,7 @@
-"""YuNet on ONNX Runtime, which is quicker than OpenCV's or `yuface`'s own runner, and lets threads search at once."""
+"""YuNet on ONNX Runtime, which is quicker than OpenCV's runner, and lets threads search at once."""
 
 from collections.abc import Callable
 from functools import lru_cache
-from pathlib import Path
 from typing import Any
 
 import cv2
@@ -16,6 +15,7 @@ type Rows = Callable[[np.ndarray], np.ndarray]
 """RGB pixels to a row for each face: its box, its five landmarks and the confidence."""
 
 STRIDES = (8, 16, 32)  # It proposes a face for every square cell of each of these sides.
+MAX_OVERLAP = 0.3  # Boxes that share more of their area are of one face.
 
 
 def load(min_confidence: float) -> Rows:
@@ -30,32 +30,11 @@ def load(min_confidence: float) -> Rows:
 
     def search(pixels: np.ndarray) -> np.ndarray:
         rows = propose(pixels)
-        return rows[_distinct(rows[:, :4].astype(int), rows[:, 14], max_overlap=0.3)]
+        return rows[
+            list(cv2.dnn.NMSBoxes(rows[:, :4].astype(int).tolist(), rows[:, 14].tolist(), 0, MAX_OVERLAP))
+        ]
 
     return search
-
-
-def load_yuface(library: Path, min_confidence: float) -> Rows:
-    """From the weights in `yuface`'s library. It finds what that does, in whole pixels and whole per cents."""
-
-    def build() -> bytes:
-        from bonaface.faces.yunet_graph import from_yuface
-
-        return from_yuface(library)
-
-    propose = _proposer(small_session(f"yuface-{files.sha256(library)[:8]}", build), min_confidence)
-    units = np.array([1] * 14 + [100])
-
-    def search(pixels: np.ndarray) -> np.ndarray:
-        rows = propose(pixels)
-        rows = np.trunc(rows[_distinct(rows[:, :4], rows[:, 14], max_overlap=0.45)] * units) / units
-        return rows[rows[:, 14] > min_confidence]
-
-    return search
-
-
-def _distinct(boxes: np.ndarray, confidences: np.ndarray, max_overlap: float) -> list[int]:
-    return list(cv2.dnn.NMSBoxes(boxes.tolist(), confidences.tolist(), 0, max_overlap))
 
 
 @lru_cache(maxsize=64)

@@ -5,11 +5,10 @@ from functools import cache
 from typing import Any
 
 from bonaface.errors import ModelError
-from bonaface.faces import detectors
 from bonaface.recipes.networks import Dinov2, Encoder, MiniFASNet, Torch
 from bonaface.recipes.recipe import Recipe
 from bonaface.weights import files
-from bonaface.weights.catalogue import DINOV2_SMALL, PAIR
+from bonaface.weights.catalogue import DINOV2_SMALL, PAIR, YUNET
 
 GET_THE_PAIR = "run `bonaface models download`, or put its two files in the folder that BONAFACE_MODELS names"
 
@@ -25,7 +24,7 @@ def runnable(recipe: Recipe) -> Recipe:
     if not pair and recipe.needs_pair:
         raise ModelError(f"this store or preset needs the MiniFASNet pair, which is missing: {GET_THE_PAIR}")
     if recipe.detector == "auto":
-        recipe = replace(recipe, detector=detectors.best_available())
+        recipe = replace(recipe, detector="yunet" if files.available(YUNET) else "haar")
     return recipe if pair else recipe.without_pair()
 
 

@@ -7,7 +7,7 @@ from bonaface.recipes.cues import ENCLOSURE, AnyCue, Contrast, CueSettings, OneC
 from bonaface.recipes.networks import Classifier, MiniFASNet, View
 from bonaface.recipes.settings import Rule, Settings
 
-type DetectorName = Literal["auto", "yunet", "yuface", "haar"]
+type DetectorName = Literal["auto", "yunet", "haar"]
 
 
 class Recipe(Settings):
@@ -88,4 +88,5 @@ class Recipe(Settings):
             self,
             classifiers=tuple(one for one in self.classifiers if one not in self.pair),
             cues=tuple(cue for cue in self.cues if lost.isdisjoint(cue.needs)),
+            min_context=0.45 if self.pair and self.min_context == 0.38 else self.min_context,
         )

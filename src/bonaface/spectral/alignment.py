@@ -7,8 +7,9 @@ from functools import cache
 import cv2
 import numpy as np
 
-from bonaface.faces.detectors import load_cascade, load_detector
+from bonaface.faces.detectors import Detector, Haar
 from bonaface.faces.geometry import Face, crop
+from bonaface.faces.haar import load_cascade
 from bonaface.media.frames import spread
 
 SIDE = 120
@@ -51,12 +52,29 @@ def _views(grey: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray, int]]:
         )
 
 
+class _Squares(Detector):
+    """A cascade's own squares, on which spectral models are trained."""
+
+    coarseness, min_side = Haar.coarseness, Haar.min_side
+
+    def __init__(self) -> None:
+        self._cascade, self._lock = load_cascade("frontalface_alt2"), threading.Lock()
+
+    def search(self, pixels: np.ndarray) -> list[Face]:
+        with self._lock:
+            squares = self._cascade.detectMultiScale(pixels, 1.1, 3, minSize=(20, 20))
+        return [Face.from_box(np.array(square, float)) for square in squares]
+
+
+_face_cascade = cache(_Squares)
+
+
 def find_faces(pixels: np.ndarray) -> list[np.ndarray]:
     """For the largest face and any that rival it, the 2x3 map from the aligned square to the cube."""
     step = max(max(pixels.shape[1:]) // 640, 1)
     grey = to_bytes(pixels[spread(len(pixels), 8), ::step, ::step].mean(axis=0, dtype=np.float32))
     for picture, back, smallest in _views(grey):
-        faces = load_detector("haar")(cv2.cvtColor(picture, cv2.COLOR_GRAY2RGB))
+        faces = _face_cascade()(picture)
         if faces and faces[0].size >= smallest:
             rivals = [face for face in faces[1:] if _rivals(face, faces[0])]
             return [step * _level(grey, _chain(back, _square(face))) for face in (faces[0], *rivals)]

@@ -11,7 +11,7 @@ from bonaface.recipes.recipe import Recipe
 from bonaface.results import Reason, Result, Verdict
 from bonaface.visible.cues.cue import Evidence
 from bonaface.visible.observation import Observation
-from bonaface.visible.segments import EMPTY, LASTING
+from bonaface.visible.segments import LASTING
 
 MAX_UNJUDGED, MAX_HIDDEN = 1 / 2, 1 / 5  # shares of a presentation's segments
 
@@ -40,8 +40,7 @@ class FaceScores:
 def judged_enough(observation: Observation) -> bool:
     """Whether the segments that could be judged may speak for those that could not."""
     faults, segments = observation.faults, len(observation) + len(observation.faults)
-    hidden = sum(fault not in EMPTY for fault in faults)
-    few = len(faults) <= MAX_UNJUDGED * segments and hidden <= MAX_HIDDEN * segments
+    few = len(faults) <= MAX_UNJUDGED * segments and observation.hidden <= MAX_HIDDEN * segments
     return bool(len(observation)) and few and LASTING.isdisjoint(faults)
 
 

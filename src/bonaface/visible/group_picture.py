@@ -18,7 +18,6 @@ from bonaface.visible.observer import Observing, observe
 
 MAX_FACES = 200
 SEARCH_SIDES = 160, 640, 1600  # A detector misses a face that is too large, as well as one that is too small.
-MIN_CONFIDENCE = 0.78
 # The picture is reduced as any other is, but only while the face keeps this many pixels.
 AMPLE_FACE = 96
 AROUND_BOX = 0.5  # of a box, on each side of the part that is searched
@@ -39,7 +38,9 @@ class GroupPicture:
         finest = max(FINEST * max(pixels.shape), SEARCH_SIDES[1])
         for side in SEARCH_SIDES:
             for face in self._detect(pixels, [round(min(side, finest))]):
-                if face.confidence >= MIN_CONFIDENCE and not any(other.coincides(face) for other in faces):
+                if face.confidence >= self._detect.limits.sure and not any(
+                    other.coincides(face) for other in faces
+                ):
                     faces.append(face)
                 if len(faces) > MAX_FACES:
                     raise LimitError(f"{self._name}: the picture is over the limit of {MAX_FACES} faces")

@@ -20,7 +20,6 @@ from bonaface.results import Box, Reason
 PORTRAIT_MARGIN = 0.25  # of the box, on each side of the image that goes to a face matcher
 # A face of a quarter of the judged one's size then has 30 pixels, and is missed with fewer.
 PORTRAIT_SEARCH_SIDE = 224
-PORTRAIT_CONFIDENCE = 0.78  # Such a face has more, and a shadow or a fold that is taken for one has less.
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,15 +83,21 @@ def assess(
         fault = Reason.TOO_LITTLE_CONTEXT if close_up and not recipe.takes_close_ups else None
         return Inspected(frame, framing, image.face, fault, close_up, extract(recipe, [image], ahead))
 
-    jobs: list[Callable[[], Any]] = [check, partial(_shares_portrait, load_detector(recipe.detector), *image)]
+    jobs: list[Callable[[], Any]] = [
+        check,
+        partial(_shares_portrait, load_detector(recipe.detector), image.pixels, *faces),
+    ]
     found, shared = side_by_side(jobs)
     return replace(found, fault=Reason.SEVERAL_FACES) if shared and not found.fault else found
 
 
-def _shares_portrait(detect: Detector, pixels: np.ndarray, face: Face) -> bool:
+def _shares_portrait(detect: Detector, pixels: np.ndarray, face: Face, *others: Face) -> bool:
     """Whether a matcher would be handed a second face, which may be too small for a search of the whole frame."""
-    origin = face.corners(PORTRAIT_MARGIN, pixels)[0]
+    origin, end = face.corners(PORTRAIT_MARGIN, pixels)
+    centres = [other.landmarks.mean(axis=0) for other in others if other.confidence >= detect.limits.sure]
+    if any(((origin < centre) & (centre < end)).all() for centre in centres):
+        return True
     found = detect(face.cut(PORTRAIT_MARGIN, pixels), [PORTRAIT_SEARCH_SIDE])
-    found = [other for other in found if other.confidence >= PORTRAIT_CONFIDENCE]
+    found = [other for other in found if other.confidence >= detect.limits.sure]
     same = [other for other in found if face.coincides(other.moved(origin))]
     return len(found) > min(len(same), 1)

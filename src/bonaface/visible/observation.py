@@ -31,6 +31,7 @@ class Observation:
     Attributes
     ----------
     faults : what kept each of the others from being judged.
+    hidden : how many of those faults may have hidden a face that was there.
     skipped : how many frames were looked at and passed over.
     camera, light : the frames' size, and a coarse name for their brightness and colour.
     digest : the same for the same pixels, whether they came as a file, as bytes or as arrays.
@@ -43,6 +44,7 @@ class Observation:
     boxes: tuple[Box, ...]
     close_ups: tuple[bool, ...]
     faults: tuple[Reason, ...] = ()
+    hidden: int = 0
     skipped: int = 0
     camera: str = ""
     light: str = ""
@@ -88,7 +90,7 @@ class Observation:
         """Which faces lack any of these features."""
         if not self.has(names):
             return np.ones(len(self), bool)
-        return np.isnan([self.features[name][:, 0] for name in names]).any(axis=0)
+        return np.isnan(np.column_stack([self.features[name][:, 0] for name in names])).sum(axis=1) > 0
 
     def add(self, features: Features, faces: np.ndarray) -> None:
         """Take in the features of the faces that this mask picks."""

@@ -8,15 +8,17 @@ from typing import Any
 
 import numpy as np
 
+from bonaface.faces.detectors import load_detector
 from bonaface.features.extractor import Features, extract
 from bonaface.machine import side_by_side
 from bonaface.media.presentations import Presentation
 from bonaface.recipes.cues import ENCLOSURE
 from bonaface.recipes.recipe import Recipe
+from bonaface.results import Reason
 from bonaface.runtime import parse_device
 from bonaface.visible.inspection import Inspected, inspect
 from bonaface.visible.observation import Kind, Observation
-from bonaface.visible.segments import Inspect, select
+from bonaface.visible.segments import EMPTY, Inspect, select
 
 RESOLUTIONS = (28, 64)  # the least and most pixels to an eye distance in a simulation
 MAX_CHROMA = 2  # the mean gap between channels, out of 255, that a codec may leave in a grey picture
@@ -86,12 +88,14 @@ def observe(
         presentation, frames, inspect_frame or partial(inspect, recipe, ahead=_ahead(recipe, device))
     )
     faces = found.usable
+    empty = EMPTY - {Reason.NO_FACE} if load_detector(recipe.detector).misses_faces else EMPTY
     observation = Observation(
         media=presentation.name,
         frames=tuple(one.frame.index for one in faces),
         boxes=tuple(one.box for one in faces),
         close_ups=tuple(one.close_up for one in faces),
         faults=tuple(found.faults),
+        hidden=sum(fault not in empty for fault in found.faults),
         skipped=found.skipped,
         digest=_digest(faces) if identify else "",
     )

@@ -3,10 +3,11 @@
 import hashlib
 import os
 import tempfile
+import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache, lru_cache
+from functools import lru_cache
 from pathlib import Path
 
 import platformdirs
@@ -16,6 +17,8 @@ from bonaface.weights.catalogue import Weights
 
 RETRY_SECONDS = 3600
 
+_downloading, _failures = threading.Lock(), dict[Path, float]()
+
 
 def cache_folder() -> Path:
     return platformdirs.user_cache_path("bonaface") / "models"
@@ -23,8 +26,11 @@ def cache_folder() -> Path:
 
 def folders() -> list[Path]:
     """Where model files are looked for, in order."""
-    own = os.environ.get("BONAFACE_MODELS")
-    return [Path(own).expanduser(), cache_folder()] if own else [cache_folder()]
+    if not (own := os.environ.get("BONAFACE_MODELS")):
+        return [cache_folder()]
+    if not (folder := Path(own).expanduser()).is_dir():
+        raise ModelError(f"BONAFACE_MODELS names {folder}, which is not a folder; mend it, or unset it")
+    return [folder, cache_folder()]
 
 
 def sha256(path: Path) -> str:
@@ -50,23 +56,23 @@ def find(weights: Weights) -> Path | None:
 def available(weights: Weights) -> bool:
     """Whether a file is on this machine, or could be downloaded now.
 
-    It is looked for every time. A download is tried once in a process, and not within an hour of one that failed,
-    so that a dead network is not waited for again and again.
+    It is looked for every time. A download is not tried within an hour of one that failed, in this process or in
+    another, so that a dead network is not waited for again and again.
     """
-    return find(weights) is not None or (_try_download(weights, cache_folder()) and find(weights) is not None)
-
-
-@cache
-def _try_download(weights: Weights, folder: Path) -> bool:
-    failure = folder / f".failed-{weights.repository.replace('/', '-')}"
-    try:
-        if failure.exists() and 0 <= time.time() - failure.stat().st_mtime < RETRY_SECONDS:
+    if find(weights):
+        return True
+    note = cache_folder() / f".failed-{weights.repository.replace('/', '-')}"
+    with _downloading:
+        try:
+            failed = note.stat().st_mtime if note.exists() else 0
+            if any(0 <= time.time() - when < RETRY_SECONDS for when in (failed, _failures.get(note, 0))):
+                return False
+            fetch(weights)
+        except ModelError, OSError:
+            _failures[note] = time.time()  # The cache may be read-only.
+            with suppress(OSError):
+                note.touch()
             return False
-        download(weights, folder)
-    except ModelError, OSError:
-        with suppress(OSError):
-            failure.touch()
-        return False
     return True
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from bonaface.faces.detectors import fallback, load_detector
+from bonaface.faces.detectors import load_detector
 from bonaface.faces.geometry import FaceImage
 from bonaface.visible.demo import genuine_frame
 from bonaface.visible.observation import Kind
@@ -12,7 +12,7 @@ FRAME = genuine_frame(0)
 
 
 def simulator(frame=FRAME, seed=1, monochrome=False):
-    return Simulator([FaceImage(frame, load_detector(fallback())(FRAME)[0])], 28, seed, monochrome)
+    return Simulator([FaceImage(frame, load_detector("haar")(FRAME)[0])], 28, seed, monochrome)
 
 
 def content(images):
@@ -31,7 +31,7 @@ def test_the_seed_and_the_number_alone_decide_a_simulation():
 
 
 def test_there_is_one_of_each_kind_with_the_face_where_it_is_said_to_be():
-    simulate, detect = simulator(), load_detector(fallback())
+    simulate, detect = simulator(), load_detector("haar")
     drawn = [simulate(number) for number in range(8)]
     assert {(len(images), image.pixels.dtype.name) for images in drawn for image in images} == {
         (len(Kind), "uint8")
