@@ -11,8 +11,8 @@ from pathlib import Path
 
 from benchmarks.timing import report, timed
 from bonaface import Verifier
-from bonaface.visible import cohort
 from bonaface.visible.demo import genuine_frame
+from bonaface.visible.judging import cohort
 
 FRAME = genuine_frame(50)
 

@@ -7,6 +7,7 @@ SETS is as for benchmarks.accuracy. It needs onnxruntime-gpu and the MiniFASNet 
 
 import argparse
 import itertools
+import operator
 import shutil
 import tempfile
 from collections import Counter
@@ -20,7 +21,7 @@ from benchmarks.timing import timed
 from bonaface import Verifier
 from bonaface.evaluation.archive import score_archive
 from bonaface.features.encoders import load_network
-from bonaface.machine import cores, side_by_side
+from bonaface.machine import cores, parallel_map
 from bonaface.manifests import write_table
 from bonaface.recipes.presets import DEFAULT
 
@@ -56,10 +57,10 @@ class Benchmark:
 
     def networks(self) -> None:
         """From crops in the host's memory to features there."""
-        blocks = tuple(sorted({view.block for view in DEFAULT.views}))
+        blocks = tuple(sorted({view.block for view in DEFAULT.features.views}))
         dinov2, pair = (
-            [(DEFAULT.views[0].encoder, blocks)],
-            [(one.encoder, ()) for one in DEFAULT.classifiers],
+            [(DEFAULT.features.views[0].encoder, blocks)],
+            [(one.encoder, ()) for one in DEFAULT.features.classifiers],
         )
         rng = np.random.default_rng(0)
         for label, parts in ("DINOv2", dinov2), ("The pair, on both crops", pair), ("All", dinov2 + pair):
@@ -72,7 +73,15 @@ class Benchmark:
                     )
                     for spec, outputs in parts
                 ]
-                rates.append(count / np.median([timed(side_by_side, jobs)() for _ in range(4)][1:]))
+                rates.append(
+                    count
+                    / np.median(
+                        [
+                            timed(lambda jobs: list(parallel_map(operator.call, jobs)), jobs)()
+                            for _ in range(4)
+                        ][1:]
+                    )
+                )
             print(f"{label:<40}{rates[0]:9,.0f}{rates[1]:9,.0f} frames a second", flush=True)
 
     def scoring(self) -> None:

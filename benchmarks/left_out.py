@@ -9,19 +9,20 @@ With --out, it leaves score files as `benchmarks.accuracy` does.
 
 import itertools
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from copy import replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks import suites
 from benchmarks.suites import Entry, Errors
+from bonaface.cues import Cue
+from bonaface.cues.cue import Evidence
 from bonaface.evaluation.runner import Judged, Scored
-from bonaface.recipes.cues import CueSettings
+from bonaface.observations import Observation
 from bonaface.recipes.recipe import Recipe
-from bonaface.visible.cues.cue import Evidence
-from bonaface.visible.decision import score_faces
-from bonaface.visible.observation import Observation
+from bonaface.visible.judging.decision import FaceScores
 
 GRID = {
     ("familiarity", "weight"): (0.25, 0.5, 0.75),
@@ -44,13 +45,13 @@ class Probe:
     observation: Observation | None
     evidence: dict[str, Evidence]
 
-    def scored(self, recipe: Recipe, cues: list[CueSettings]) -> Scored:
+    def scored(self, recipe: Recipe, cues: list[Cue]) -> Scored:
         if not self.evidence:
             return self.shipped
-        in_use = [cue for cue in cues if cue.name in self.evidence]
-        scores = score_faces(
-            recipe.baseline, in_use, self.observation, lambda cue, faces: self.evidence[cue.name]
-        )
+        scores = FaceScores.before_evidence(recipe.policy, self.observation)
+        for cue in (cue for cue in cues if cue.name in self.evidence):
+            faces = scores.open_to(cue, recipe.policy)
+            scores = scores.adding(cue, self.evidence[cue.name], faces, self.observation)
         return replace(self.shipped, judged=Judged(recipe, self.observation, scores))
 
 
@@ -60,26 +61,28 @@ def probes_of(entry: Entry, recipe: Recipe, cache: Path) -> Iterator[Probe]:
             for scorer, probes in runner.claims(fold.test, fold.name):
                 for probe in probes:
                     seen = runner.observe(probe)
-                    cues = scorer.cues_for(seen) if scorer and seen else []
-                    evidence = {cue.settings.name: cue.score(seen) for cue in cues}
+                    cues, enrolments = (
+                        ([], None) if isinstance(scorer, str) or not seen else scorer.cues_for(seen)
+                    )
+                    evidence = {cue.name: cue.score(seen, enrolments) for cue in cues}
                     yield Probe(runner.scored(probe, fold.name, runner.judge(scorer, probe)), seen, evidence)
 
 
 def scored_at(point: Point, recipe: Recipe, probes: list[Probe]) -> list[Scored]:
     cues = [
         replace(cue, **{key: value for (name, key), value in point.items() if name == cue.name})
-        for cue in recipe.cues
+        for cue in recipe.policy.cues
     ]
     return [probe.scored(recipe, cues) for probe in probes]
 
 
 def errors_at(point: Point, recipe: Recipe, probes: list[Probe]) -> Errors:
-    return Errors.among(scored.trial(recipe.threshold) for scored in scored_at(point, recipe, probes))
+    return Errors.among(scored.trial(recipe.policy.threshold) for scored in scored_at(point, recipe, probes))
 
 
 def main() -> None:
     options, recipe = suites.parse_arguments(__doc__)
-    grid = GRID if recipe.pair else GRID_WITHOUT_PAIR
+    grid = GRID if recipe.features.pair else GRID_WITHOUT_PAIR
     points = [dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values())]
     named = suites.by_name(options.sets, recipe)
     probes = {

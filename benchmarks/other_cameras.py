@@ -7,11 +7,11 @@ from collections import defaultdict
 
 from benchmarks import suites
 from benchmarks.suites import Errors
+from bonaface.cues.cue import Enrolments
 from bonaface.evaluation.protocols import Cohort
 from bonaface.evaluation.runner import RecipeRunner
-from bonaface.visible.cues.cue import Enrolments
-from bonaface.visible.enrolment import objection
-from bonaface.visible.scorer import Scorer
+from bonaface.visible.enrolling.enrolment import objection
+from bonaface.visible.judging.scorer import Scorer
 
 
 def report(runner: RecipeRunner, cohort: Cohort) -> None:
@@ -19,9 +19,9 @@ def report(runner: RecipeRunner, cohort: Cohort) -> None:
     seen = {probe: found for probe in cohort.probes if (found := runner.observe(probe))}
     nobody, trials = Scorer(recipe, Enrolments()), defaultdict(list)
     for claim, probes in runner.claims(cohort, ""):
-        if claim is None:
+        if isinstance(claim, str):
             continue
-        site = Scorer(recipe, Enrolments(site=claim.cues[0].enrolments.site))
+        site = Scorer(recipe, Enrolments(site=claim.enrolments.site))
         for probe, found in seen.items():
             where = "the same camera" if probe in probes else "another camera"
             trials[f"check, a store of {where}"].append((probe.bona_fide, bool(site.result(found))))

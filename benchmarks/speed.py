@@ -101,7 +101,7 @@ class Benchmark:
         self.compare(
             "VGA JPEG, verify: bonaface, DeepFace by default", site.verify, "opencv", self.probes[::4]
         )
-        if site.recipe.pair:
+        if site.recipe.features.pair:
             self.compare("VGA JPEG, nobody enrolled", lambda name, path: nobody.check(path))
             for name in ("selfies", "london"):  # The code was not tuned on these.
                 rows = suites.read_rows(self.sets / name / "manifest.csv")
@@ -250,7 +250,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         benchmark, recipe = Benchmark(options, Path(folder)), Verifier(Path(folder, "none.db")).recipe
         print(
-            f"{platform.machine()}, {os.cpu_count()} cores, {recipe.detector}, {'with' if recipe.pair else 'no'} pair"
+            f"{platform.machine()}, {os.cpu_count()} cores, {recipe.detector}, {'with' if recipe.features.pair else 'no'} pair"
         )
         for part in options.only:
             getattr(benchmark, part)()

@@ -15,8 +15,8 @@ from bonaface.evaluation.readings import open_readings
 from bonaface.evaluation.report import write_report
 from bonaface.evaluation.runner import Rated, RecipeRunner, Scored
 from bonaface.evaluation.trials import Trial, grouped
-from bonaface.features.availability import pin, runnable
 from bonaface.manifests import write_table
+from bonaface.recipes.availability import pin, runnable
 from bonaface.recipes.presets import preset
 from bonaface.recipes.recipe import Recipe
 from bonaface.results import Reason, Verdict
@@ -73,7 +73,9 @@ def strangers(sets: Path) -> list[Entry]:
 
 def by_name(sets: Path, recipe: Recipe) -> dict[str, list[Entry]]:
     """Without classifiers, nobody can be judged who is not enrolled."""
-    return {"enrolled": enrolled(sets)} | ({"strangers": strangers(sets)} if recipe.classifiers else {})
+    return {"enrolled": enrolled(sets)} | (
+        {"strangers": strangers(sets)} if recipe.features.classifiers else {}
+    )
 
 
 def _by_camera(folder: Path) -> Path:
@@ -144,14 +146,14 @@ def parse_arguments(description: str, *, writes: bool = True) -> tuple[argparse.
     options = parser.parse_args()
     recipe = runnable(pin(preset(options.preset)))
     print(
-        f"{recipe.name} preset, {recipe.detector} detector, cues: {', '.join(cue.name for cue in recipe.cues)}"
+        f"{recipe.name} preset, {recipe.detector} detector, cues: {', '.join(cue.name for cue in recipe.policy.cues)}"
     )
     return options, recipe
 
 
 def counts_in_mean(name: str, recipe: Recipe) -> bool:
     """Sets of genuine captures have no ACER, and without classifiers a close-up is a retry by design."""
-    return name.split("-")[0] in DATASETS and (recipe.takes_close_ups or not name.endswith("-tight"))
+    return name.split("-")[0] in DATASETS and (recipe.policy.takes_close_ups or not name.endswith("-tight"))
 
 
 def report(suite: str, probes: Mapping[Entry, list[Scored]], recipe: Recipe, out: Path | None) -> None:
@@ -160,7 +162,9 @@ def report(suite: str, probes: Mapping[Entry, list[Scored]], recipe: Recipe, out
     The set `all` holds those of the protocols that count in the mean.
     """
     systems = {
-        "bonaface": {entry: [one.trial(recipe.threshold) for one in some] for entry, some in probes.items()},
+        "bonaface": {
+            entry: [one.trial(recipe.policy.threshold) for one in some] for entry, some in probes.items()
+        },
         "peer": {entry: entry.peers(some) for entry, some in probes.items()},
     }
     counted = [entry for entry in probes if counts_in_mean(entry.name, recipe)]

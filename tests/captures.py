@@ -8,10 +8,10 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from bonaface.recipes.tables import from_table
+from bonaface.recipes.overrides import recipe_from
 from bonaface.visible.demo import attack_frame, genuine_frame
 
-QUICK = from_table({"name": "quick", "preset": "default", "model": {"simulations": 6}})
+QUICK = recipe_from({"name": "quick", "preset": "default", "model": {"simulations": 6}})
 
 
 def genuine_clip(length=6, seed=0):

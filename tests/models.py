@@ -33,7 +33,10 @@ def users_files():
 
     with suppress(ModelError):
         files.fetch(DINOV2_SMALL)
-        dinov2_graph(DEFAULT.views[0].encoder.size, tuple(sorted({view.block for view in DEFAULT.views})))
+        dinov2_graph(
+            DEFAULT.features.views[0].encoder.size,
+            tuple(sorted({view.block for view in DEFAULT.features.views})),
+        )
     graphs = files.cache_folder().glob("dinov2-*.onnx")
     return [*filter(None, [files.find(DINOV2_SMALL)]), *graphs]
 

@@ -1,3 +1,4 @@
+import operator
 import os
 import threading
 from functools import partial
@@ -32,22 +33,20 @@ def test_a_cpu_quota_limits_the_cores(groups, files, expected, tmp_path, monkeyp
     assert machine.cores.__wrapped__() == expected
 
 
-def test_jobs_that_spread_their_own_work_finish_in_order():
+def test_work_that_spreads_its_own_work_finishes_in_order():
     def row(start):
-        return machine.side_by_side(partial(int, start + n) for n in range(5))
+        return list(machine.parallel_map(int, range(start, start + 5)))
 
-    assert machine.side_by_side(partial(row, 5 * n) for n in range(20)) == [
-        [*range(start, start + 5)] for start in range(0, 100, 5)
-    ]
+    assert list(machine.parallel_map(row, range(0, 100, 5))) == [[*range(n, n + 5)] for n in range(0, 100, 5)]
 
 
 @pytest.mark.parametrize("place", range(3))
-def test_a_jobs_error_reaches_the_caller(place):
+def test_an_error_reaches_the_caller(place):
     with pytest.raises(ZeroDivisionError):
-        machine.side_by_side(partial(divmod, 1, n - place) for n in range(3))
+        list(machine.parallel_map(partial(divmod, 1), [n - place for n in range(3)]))
 
 
-def test_jobs_begin_while_later_ones_are_still_being_made(monkeypatch):
+def test_work_begins_while_later_items_are_still_being_made(monkeypatch):
     monkeypatch.setattr(machine, "cores", lambda: 2)
     begun = threading.Event()
 
@@ -56,10 +55,13 @@ def test_jobs_begin_while_later_ones_are_still_being_made(monkeypatch):
         yield partial(bool, begun.wait(timeout=30))
         yield from (partial(int, number) for number in range(20))
 
-    assert machine.as_they_come(jobs()) == [None, True, *range(20)]
+    assert list(machine.parallel_map(operator.call, jobs())) == [None, True, *range(20)]
 
 
-def test_an_error_in_making_a_job_leaves_the_cores_free():
-    with pytest.raises(ZeroDivisionError):
-        machine.as_they_come(partial(int, 1 / n) for n in (2, 1, 0))
-    assert not machine.busy()
+def test_long_work_holds_up_no_other_caller(monkeypatch):
+    monkeypatch.setattr(machine, "cores", lambda: 2)
+    release = threading.Event()
+    slow = machine.parallel_map(release.wait, [30] * 50)
+    assert list(machine.parallel_map(int, range(5))) == [*range(5)]
+    release.set()
+    assert all(slow)

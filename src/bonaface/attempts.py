@@ -169,12 +169,12 @@ class Attempts:
         with self._store.writing() as db:
             records.remove_expired(db, self._clock())
 
-    def _current(self, db: Transaction, token: str) -> records.Record:
+    def _current(self, db: Transaction, token: str) -> records.Row:
         if (record := records.read(db, digest(token), self._clock())) is None:
             raise UnknownAttemptError("the attempt has expired, or never existed")
         return record
 
-    def _pending(self, db: Transaction, token: str) -> records.Record:
+    def _pending(self, db: Transaction, token: str) -> records.Row:
         if (record := self._current(db, token)).status != Status.PENDING:
             raise UsedAttemptError("the attempt has been used; create another")
         return record
@@ -198,7 +198,7 @@ def _known(db: Transaction, who: Claimant) -> Claimant:
     """Any applicant, or the name of a subject as the store spells it."""
     if isinstance(who, Applicant):
         return who
-    if db.read_site(name := clean_name(who)).subject_version is None:
+    if db.read_state(name := clean_name(who)).subject_version is None:
         raise unknown_subject(name)
     return name
 
@@ -234,6 +234,7 @@ def _unseal(token: str, sealed: bytes) -> Result:
     fields.update(
         verdict=Verdict(fields["verdict"]),
         reasons=tuple(map(Reason, fields["reasons"])),
+        missing_models=tuple(fields.get("missing_models", ())),
         box=fields["box"] and tuple(fields["box"]),
         image=np.load(io.BytesIO(image), allow_pickle=False) if image else None,
     )

@@ -57,6 +57,7 @@ class Result:
     frames_used, frames_skipped : how many frames were scored, and how many were passed over as unusable.
     frame, box : the number of the frame with the best face judged, and where that face is in it.
     cues : each cue in use, with its mean contribution to the frames' scores, or None if it was not needed.
+    missing_models : those that could not be had, so that weaker ones stood in for them.
     image : that face, as uint8 RGB. Give your face matcher this image and no other.
     """
 
@@ -70,6 +71,7 @@ class Result:
     frame: int | None = None
     box: Box | None = None
     cues: dict[str, float | None] = field(default_factory=dict, hash=False)
+    missing_models: tuple[str, ...] = ()
     image: np.ndarray | None = field(default=None, repr=False, compare=False)
 
     def __bool__(self) -> bool:

@@ -2,13 +2,14 @@
 
 import threading
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from cachetools import cached
 
 from bonaface.errors import InputError
-from bonaface.machine import busy, cores
+from bonaface.machine import cores, is_worker
 
 MAX_THREADS = 4  # One small picture has no work for more.
 
@@ -42,7 +43,7 @@ def open_session(
         return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
     cuda = "CUDAExecutionProvider"
     if cuda in onnxruntime.get_available_providers():
-        onnxruntime.preload_dlls()  # CUDA's and cuDNN's, wherever pip has put them.
+        _preload_cuda()
         settings = {"device_id": number, "cudnn_conv_algo_search": "HEURISTIC", "use_tf32": 0}
         session = onnxruntime.InferenceSession(model, options, providers=[(cuda, settings)])
         if cuda in session.get_providers():  # It falls back to the CPU by itself.
@@ -52,6 +53,13 @@ def open_session(
     )
 
 
+@cache
+def _preload_cuda() -> None:
+    import onnxruntime
+
+    onnxruntime.preload_dlls()  # CUDA's and cuDNN's, wherever pip has put them.
+
+
 def shared_or_alone(model: Callable[[], bytes], device: str) -> Callable[..., list[Any]]:
     """A session's `run`. Cores share one run badly, so they do so only when they have nothing else to do."""
     most = min(cores(), MAX_THREADS) if parse_device(device)[0] == "cpu" else 1
@@ -59,4 +67,4 @@ def shared_or_alone(model: Callable[[], bytes], device: str) -> Callable[..., li
         lambda threads: open_session(model(), device, threads)
     )
     session(most)
-    return lambda *arguments: session(1 if busy() else most).run(*arguments)
+    return lambda *arguments: session(1 if is_worker() else most).run(*arguments)

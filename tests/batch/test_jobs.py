@@ -7,12 +7,12 @@ import pytest
 
 from bonaface.batch.jobs import FEATURE_VERSION, Extraction, Job
 from bonaface.errors import MediaError
-from bonaface.features.availability import runnable
 from bonaface.features.classifiers import crop_for
+from bonaface.observations import Observation
+from bonaface.recipes.availability import runnable
 from bonaface.recipes.presets import CLOSE_PAIR, LAST_BLOCK, PAIR
 from bonaface.spectral import CaptureReader
 from bonaface.spectral.methods import Method
-from bonaface.visible.observation import Observation
 from tests.captures import QUICK
 from tests.models import with_pair
 

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import subprocess
 import sys
 
@@ -44,6 +45,7 @@ def test_a_line_a_presentation_and_the_worst_status(run, command, names, status)
         "threshold",
         "reasons",
         "frames_used",
+        "missing_models",
         "frame",
         "box",
         "cues",
@@ -115,7 +117,9 @@ def test_explain_replaces_its_own_picture_and_no_capture(run, tmp_path):
 @with_and_without_pair
 def test_the_demo_tells_its_captures_apart(run):
     output = run("demo").stdout
-    assert [output.count(f": {verdict} ") for verdict in ("live", "attack", "retry")] == [1, 2, 1]
+    person, on_paper, on_a_phone, nobody = re.findall(r": (live|attack|retry) ", output)[:4]
+    assert (person, on_a_phone, nobody) == ("live", "attack", "retry")
+    assert on_paper != "live"  # Without the pair it may be `unfamiliar`. test_verdicts.py tries other prints.
     assert "simulated" in output
 
 

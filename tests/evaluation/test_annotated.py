@@ -8,7 +8,7 @@ from bonaface.media.frames import Frame
 from bonaface.recipes.files import read_recipe
 from bonaface.results import Reason
 from bonaface.visible.demo import attack_frame, empty_frame, genuine_frame
-from bonaface.visible.inspection import inspect
+from bonaface.visible.observing.inspection import inspect
 from tests.evaluation.synthetic import write_video
 
 

@@ -15,8 +15,8 @@ from bonaface.errors import InputError, StoreError
 from bonaface.evaluation.archive import score_archive
 from bonaface.manifests import read_scores
 from bonaface.store.transaction import Transaction
-from bonaface.visible import observer
 from bonaface.visible.demo import attack_frame, empty_frame, genuine_frame
+from bonaface.visible.observing import observer
 from tests.captures import encode, on_a_tablet
 from tests.models import with_and_without_pair, with_pair
 

@@ -179,10 +179,10 @@ def test_an_onnx_classifier_runs_alone(synthetic):
 
 
 @with_pair
-def test_minifasnet_is_the_published_pair_and_tells_the_simulated_attacks(synthetic, pair_folder):
+def test_minifasnet_is_the_published_pair_and_tells_the_simulated_attacks(synthetic, data):
     rows = run(synthetic, "MiniFASNet", protocol="strangers", frames=1)
     system = classifiers.MiniFASNets("cpu")
-    sessions = [onnxruntime.InferenceSession(pair_folder / name) for name in PAIR_FILES]
+    sessions = [onnxruntime.InferenceSession(data / "classifiers" / name) for name in PAIR_FILES]
     for (_, name), row in rows.items():
         (image,) = system.read(Probe(synthetic / name))
         votes = 0

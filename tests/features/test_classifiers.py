@@ -5,7 +5,7 @@ from bonaface.errors import ModelError
 from bonaface.faces.geometry import TEMPLATE, Face, FaceImage
 from bonaface.features import encoders, minifasnet
 from bonaface.features.classifiers import classify
-from bonaface.recipes.networks import Classifier, MiniFASNet, Onnx
+from bonaface.features.specs import Classifier, MiniFASNet, Onnx
 from bonaface.visible.demo import attack_frame, genuine_frame
 from bonaface.weights import files
 from bonaface.weights.catalogue import PAIR

@@ -72,7 +72,7 @@ def session_of(blocks, precision):
     )
 
 
-@pytest.mark.parametrize(("precision", "least"), [("float32", 0.99999), ("float16", 0.999), ("int8", 0.8)])
+@pytest.mark.parametrize(("precision", "least"), [("float32", 0.99999), ("float16", 0.999)])
 def test_the_graph_pools_timms_tokens_at_every_block(expected, precision, least):
     session, expected = session_of(BLOCKS, precision), pooled(expected)
     found = np.stack([np.concatenate(session.run(None, {"pixels": crop[None]})) for crop in CROPS])
@@ -85,3 +85,13 @@ def test_the_graph_for_a_gpu_gives_a_batch_the_features_of_its_crops():
     session = session_of((2,), "float16")
     alone = np.concatenate([session.run(None, {"pixels": crop[None]})[0] for crop in CROPS])
     assert session.run(None, {"pixels": CROPS})[0] == pytest.approx(alone, abs=1e-4)
+
+
+def test_eight_bit_rounding_moves_a_feature_less_than_another_picture_does(expected):
+    """Its size depends on the processor. What the cues need is that it stays well below the differences they judge."""
+    session, expected = session_of(BLOCKS, "int8"), pooled(expected)
+    found = np.stack([np.concatenate(session.run(None, {"pixels": crop[None]})) for crop in CROPS])
+    rounding = np.linalg.norm(found - expected, axis=-1)
+    another = np.linalg.norm(expected - np.roll(expected, 1, axis=0), axis=-1)
+    print(np.round(rounding / another, 2))
+    assert (rounding < another / 2).all()

@@ -7,8 +7,8 @@ import pytest
 from bonaface import Verifier
 from bonaface.faces.detectors import load_detector
 from bonaface.faces.geometry import FaceImage
-from bonaface.features.availability import runnable
 from bonaface.features.extractor import extract
+from bonaface.recipes.availability import runnable
 from bonaface.recipes.presets import DEFAULT
 from tests.captures import attack_clip, genuine_clip
 from tests.models import with_and_without_pair
@@ -26,7 +26,7 @@ def test_a_batch_gets_nearly_the_features_that_the_processor_gives():
     frames = [*genuine_clip(2), *attack_clip(1)]
     images = [FaceImage(frame, load_detector(recipe.detector)(frame)[0]) for frame in frames]
     expected, found = (extract(recipe, images, recipe.features, device) for device in ("cpu", "cuda"))
-    views = [view.name for view in recipe.views]
+    views = [view.name for view in recipe.features.views]
     for name in views:
         assert np.vecdot(found[name], expected[name]).min() > 0.95
     for name in expected.keys() - views:

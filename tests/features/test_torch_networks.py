@@ -11,7 +11,7 @@ from safetensors.torch import save_file  # noqa: E402
 
 from bonaface.errors import InputError, ModelError  # noqa: E402
 from bonaface.features import torch_networks  # noqa: E402
-from bonaface.recipes.networks import Torch  # noqa: E402
+from bonaface.features.specs import Torch  # noqa: E402
 from bonaface.recipes.presets import PRESETS  # noqa: E402
 from bonaface.visible.demo import attack_frame, genuine_frame  # noqa: E402
 from bonaface.weights import files  # noqa: E402

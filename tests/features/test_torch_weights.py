@@ -9,7 +9,7 @@ import pytest
 
 from bonaface.errors import ModelError
 from bonaface.features import torch_weights
-from bonaface.recipes.networks import Torch
+from bonaface.features.specs import Torch
 from bonaface.weights import files
 
 MODEL, WEIGHTS = "resnet18.a1_in1k", b"weights"

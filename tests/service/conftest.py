@@ -19,7 +19,7 @@ def original_stores(tmp_path_factory):
         path = tmp_path_factory.mktemp("original") / "people.db"
         with Verifier(path) as verifier:
             verifier.enroll("alice", [genuine_frame(seed) for seed in range(3)])
-            assert verifier.recipe.needs_pair == pair
+            assert verifier.recipe.features.needs_pair == pair
         return path
 
     return make

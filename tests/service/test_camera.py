@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from bonaface import Verifier
 from bonaface.visible.demo import empty_frame, genuine_frame
-from bonaface.visible.enrolment import Enrolled
+from bonaface.visible.enrolling.enrolment import Enrolled
 from tests.captures import close_up
 from tests.service.browsing import ASKING, GENUINE, PHONE, answer_dialogs, choose_file, judge, link, portrait
 from tests.service.serving import LIVE

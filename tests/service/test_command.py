@@ -10,14 +10,14 @@ from click.testing import CliRunner
 from benchmarks.service import Server, kill_during_enrolments, multipart
 from bonaface import Verifier
 from bonaface.cli.main import main
-from bonaface.recipes.tables import from_table
+from bonaface.recipes.overrides import recipe_from
 from bonaface.service import config
 from bonaface.service.server import Listener
 from bonaface.visible.demo import genuine_frame
 from tests.captures import genuine_clip
 from tests.service.serving import KEY, LIVE, VERIFY, free_socket
 
-RESEARCH = from_table({"preset": "default", "model": {"kind": "one-class"}})
+RESEARCH = recipe_from({"preset": "default", "model": {"kind": "one-class"}})
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs POSIX file modes")

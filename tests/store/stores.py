@@ -12,10 +12,10 @@ import sqlalchemy as sa
 
 from bonaface import Verifier
 from bonaface.store import tables
-from bonaface.visible import enrolment, records
-from bonaface.visible.cues.cue import Enrolments
 from bonaface.visible.demo import attack_frame, genuine_frame
-from bonaface.visible.scorer import Scorer
+from bonaface.visible.enrolling import enrolment
+from bonaface.visible.judging import records
+from bonaface.visible.judging.site import Site
 from tests.captures import QUICK
 
 
@@ -53,18 +53,18 @@ class Cast:
             verifier.enroll("bob", np.fliplr(genuine_frame(1, gain=0.8)))
             verifier.teach(attack_frame(2), attack_type="print")
             with verifier.store.reading() as db:
-                self.recipe = records.parse_recipe(db.read_site().recipe)
+                self.recipe = records.parse_recipe(db.read_state().recipe)
                 self.captures = {name: db.read_enrolments(name) for name in ("alice", "bob")}
                 self.lessons = db.read_lessons("print")
 
     def enrol(self, store, name, like="alice"):
         seen = [records.enrolled(record, like) for record in self.captures[like]]
-        site = Scorer(self.recipe.without_pair(), Enrolments())
-        draft = enrolment.Draft(store, self.recipe, site, name, among=1)
-        return draft.commit(draft.record(one, one.with_simulations) for one in seen)
+        enroller = enrolment.Enroller(Site(store, self.recipe), name, 1)
+        return enroller.commit(enroller.record(one, one.with_simulations) for one in seen)
 
     def teach(self, store, attack_type="print"):
-        return enrolment.teach(store, attack_type, [records.taught(one, "print") for one in self.lessons])
+        with store.writing() as db:
+            return sum(db.add_lesson(attack_type, lesson) for lesson in self.lessons)
 
 
 def contents(store):

@@ -27,7 +27,13 @@ def processes():
     """They are forked from one that has done the slow imports."""
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(
-        ["bonaface.visible.verifier", "bonaface.visible.enrolment", "alembic.command", "psycopg", "pytest"]
+        [
+            "bonaface.visible.verifier",
+            "bonaface.visible.enrolling.enrolment",
+            "alembic.command",
+            "psycopg",
+            "pytest",
+        ]
     )
     return context
 

@@ -8,8 +8,8 @@ from bonaface import Verifier
 from bonaface.attempts import Attempts
 from bonaface.errors import InputError, UnknownSubjectError
 from bonaface.names import clean_name
+from bonaface.observations import Observation
 from bonaface.visible.demo import genuine_frame
-from bonaface.visible.observation import Observation
 from tests.store.stores import contents
 
 NAMES = [

@@ -1,9 +1,9 @@
 """Stores that earlier releases wrote, from the demo's portrait. Never make them, or these figures, again."""
 
+import json
 import shutil
 import sqlite3
 from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,11 +11,10 @@ import pytest
 
 from bonaface import Verifier
 from bonaface.errors import StoreError
-from bonaface.recipes.cues import Contrast, Taught
-from bonaface.visible import records
-from bonaface.visible.cues import taught
+from bonaface.recipes.overrides import recipe_from
 from bonaface.visible.demo import genuine_frame
-from tests.models import with_and_without_pair
+from bonaface.visible.judging import records
+from tests.models import under_both_detectors, with_and_without_pair
 
 FROZEN = Path(__file__).with_name("frozen")
 
@@ -39,26 +38,24 @@ def test_all_that_it_held_is_there(verifier):
 
 def test_its_detector_is_no_longer_the_one_that_a_failed_download_left(verifier):
     with verifier.store.reading() as db:
-        assert records.parse_recipe(db.read_site().recipe).detector == "auto"
+        assert records.parse_recipe(db.read_state().recipe).detector == "auto"
 
 
-# Eight-bit arithmetic differs a little between processors, and a taught attack's penalty triples that.
 @pytest.mark.parametrize(
-    ("probe", "verified", "checked", "tolerance"),
-    [("genuine.jpg", 0.983, 0.978, 0.02), ("attack.jpg", -0.568, -0.590, 0.08)],
+    ("probe", "verified", "checked"), [("genuine.jpg", 0.983, 0.978), ("attack.jpg", 0.434, 0.412)]
 )
-def test_its_models_score_as_they_did(verifier, probe, verified, checked, tolerance, monkeypatch):
-    """With the detector and the taught attacks' reach that it had then, and both models consulted for every face."""
-    monkeypatch.setattr(taught, "UNRELATED", 0)
-    cues = [
-        replace(cue, between=(None, None))
-        for cue in verifier.recipe.cues
-        if isinstance(cue, Contrast | Taught)
-    ]
-    with verifier.store.writing() as db:
-        db.set_recipe(replace(verifier.recipe, detector="haar", cues=tuple(cues)).to_json())
-    scores = [verifier.verify("demo", FROZEN / probe).score, verifier.check(FROZEN / probe).score]
-    assert scores == pytest.approx([verified, checked], abs=tolerance)
+def test_its_model_of_recaptures_scores_as_it_did(verifier, probe, verified, checked):
+    """The figures are those of 0.1.0 once its lesson is undone. Eight-bit arithmetic differs between processors."""
+    results = verifier.verify("demo", FROZEN / probe), verifier.check(FROZEN / probe)
+    assert [0.65 + result.cues["recaptures"] for result in results] == pytest.approx(
+        [verified, checked], abs=0.02
+    )
+
+
+def test_its_lesson_still_counts_against_that_attack_alone(verifier):
+    genuine, attack = (verifier.verify("demo", FROZEN / probe) for probe in ("genuine.jpg", "attack.jpg"))
+    assert genuine.cues["taught attacks"] == 0
+    assert attack.score < verifier.threshold - 0.1
 
 
 def test_without_the_pair_a_genuine_face_scores_about_as_it_did(verifier):
@@ -126,3 +123,63 @@ def test_a_store_of_revision_2_opens_whole(tmp_path, pair, imported):
     assert (bool(genuine), bool(attack), "classifiers" in genuine.cues) == (True, False, pair)
     if not pair:
         assert genuine.score == pytest.approx(0.965, abs=0.08)
+
+
+@pytest.mark.parametrize("imported", [False, True])
+@pytest.mark.parametrize(("revision", "edges"), [(1, True), (2, False)])
+def test_an_export_opens_whole(tmp_path, revision, edges, imported):
+    old = shutil.copy(FROZEN / f"export-{revision}.db", tmp_path)
+    with Verifier(tmp_path / "new.db" if imported else old) as verifier:
+        if imported:
+            verifier.import_from(old)
+        assert [one.name for one in verifier.subjects()] == ["demo"]
+        assert ("edges" in verifier.evidence("demo")) == edges
+        assert [bool(verifier.verify("demo", FROZEN / name)) for name in ("genuine.jpg", "attack.jpg")] == [
+            True,
+            False,
+        ]
+        if revision == 2:  # 0.1.0 exported these only with everyone.
+            assert (verifier.lessons(), verifier.threshold) == ({"print": 1}, 0.7)
+
+
+def store_with(recipe, folder):
+    """Of revision 2."""
+    path = shutil.copy(FROZEN / "export-2.db", folder)
+    with closing(sqlite3.connect(path)) as db, db:
+        (stored,) = db.execute("SELECT recipe FROM site").fetchone()
+        db.execute("UPDATE site SET recipe = ?", [json.dumps(json.loads(stored) | recipe)])
+    return path
+
+
+@pytest.mark.parametrize(
+    "line", (FROZEN / "recipes-2.jsonl").read_text().splitlines(), ids=lambda line: line[11:45]
+)
+def test_a_recipe_of_revision_2_becomes_what_its_owner_wrote(line, tmp_path):
+    case = json.loads(line)
+    with Verifier(store_with(case["stored"], tmp_path)) as verifier, verifier.store.reading() as db:
+        migrated, written = records.parse_recipe(db.read_state().recipe), recipe_from(case["written"])
+    assert (migrated.features, migrated.policy) == (written.features, written.policy)
+    if len(case["written"]) == 1:
+        assert migrated.overrides.keys() <= {"name", "preset", "needs_pair"}
+
+
+@under_both_detectors
+def test_a_store_that_names_yuface_gets_the_best_detector_and_keeps_its_people(tmp_path, detector):
+    with Verifier(store_with({"detector": "yuface"}, tmp_path)) as verifier:
+        assert verifier.verify("demo", FROZEN / "genuine.jpg")
+        assert verifier.recipe.detector == detector
+
+
+@pytest.mark.parametrize("revision", [1, 2])
+def test_a_migration_keeps_a_private_copy_and_says_where(tmp_path, revision, caplog):
+    def dump(path):
+        with closing(sqlite3.connect(f"file:{path}?mode=ro", uri=True)) as db:
+            return list(db.iterdump())
+
+    old = shutil.copy(FROZEN / f"store-{revision}.db", tmp_path)
+    for _ in range(2):
+        with Verifier(old) as verifier:
+            verifier.subjects()
+    (copy,) = tmp_path.glob(f"*.revision-{revision}.*.bak")
+    assert dump(copy) == dump(FROZEN / f"store-{revision}.db") != dump(old)
+    assert (caplog.text.count(str(copy)), copy.stat().st_mode & 0o077) == (1, 0)

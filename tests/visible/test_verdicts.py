@@ -35,6 +35,11 @@ def test_an_attack_is_a_false_result_with_a_lower_score(alice, screen):
     assert result.score < result.threshold
 
 
+def test_no_simulated_print_comes_near_to_passing(alice):
+    results = [alice.verify("alice", attack_frame(seed)) for seed in range(100, 110)]
+    assert all(result.suspect and (result.score or 0) < result.threshold - 0.05 for result in results)
+
+
 def test_a_screen_that_replays_the_whole_scene_is_not_live(alice):
     assert alice.verify("alice", on_a_tablet(FRAME)).reasons == ("framed",)
 

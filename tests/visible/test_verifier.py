@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from bonaface import Verifier
+from bonaface.cues import contrast
 from bonaface.errors import (
     EnrolmentError,
     InputError,
@@ -14,10 +15,10 @@ from bonaface.errors import (
     StoreError,
     UnknownSubjectError,
 )
-from bonaface.recipes.tables import from_table
-from bonaface.visible import cohort, observer
-from bonaface.visible.cues import contrast
+from bonaface.recipes.overrides import recipe_from
 from bonaface.visible.demo import attack_frame, empty_frame, genuine_frame
+from bonaface.visible.judging import cohort
+from bonaface.visible.observing import observer
 from tests.captures import QUICK, attack_clip, encode, genuine_clip, on_a_tablet
 from tests.models import with_and_without_pair
 from tests.store.stores import can_commit, contents
@@ -185,7 +186,7 @@ def test_calibration_refuses_captures_that_cannot_support_it(alice, captures, me
 
 @pytest.mark.parametrize("fusion", ["raw", "probabilistic"])
 def test_the_one_class_model_needs_no_simulation(tmp_path, fusion):
-    recipe = from_table({"preset": "default", "model": {"kind": "one-class", "fusion": fusion}})
+    recipe = recipe_from({"preset": "default", "model": {"kind": "one-class", "fusion": fusion}})
     verifier = Verifier(tmp_path / "people.db", recipe=recipe)
     with pytest.raises(EnrolmentError, match="needs 4 usable frames"):
         verifier.enroll("alice", FRAME)
@@ -214,7 +215,7 @@ def test_an_explanation_does_not_overwrite_its_capture(alice, tmp_path):
 def test_an_attack_among_the_captures_cannot_drag_the_threshold_down(alice):
     with pytest.raises(InputError, match="would accept attacks"):
         alice.calibrate([("alice", frame) for frame in (FRAME, genuine_frame(51), SCREEN)], bpcer=0.25)
-    assert alice.verify("alice", FRAME).threshold == alice.recipe.threshold
+    assert alice.verify("alice", FRAME).threshold == alice.recipe.policy.threshold
 
 
 def test_one_persons_captures_cannot_set_the_threshold_for_two(alice):

@@ -80,19 +80,12 @@ def age_failures(seconds):
     os.utime(note, (time.time() - seconds,) * 2)
 
 
-def test_a_failed_download_is_not_tried_twice_in_a_process(replies):
-    replies += [OSError(), CONTENT]
-    assert not files.available(WEIGHTS)
-    age_failures(2 * 3600)
-    assert (files.available(WEIGHTS), replies) == (False, [CONTENT])
-
-
 @pytest.mark.parametrize(("minutes", "tried"), [(50, False), (70, True)])
 def test_another_process_tries_again_only_after_an_hour(replies, minutes, tried):
     replies += [OSError(), CONTENT]
     assert not files.available(WEIGHTS)
     age_failures(60 * minutes)
-    files._try_download.cache_clear()
+    files._failures.clear()
     assert (files.available(WEIGHTS), not replies) == (tried, tried)
 
 

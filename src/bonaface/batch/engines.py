@@ -2,21 +2,19 @@
 
 import math
 from collections.abc import Callable, Generator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
 from bonaface.batch.jobs import Job, Output, Task
-from bonaface.machine import cores
+from bonaface.machine import cores, executor
 
 type Done = Generator[tuple[int, Output]]
 """Each job's place in the list, with its output, in any order."""
 
 type Engine = Callable[[Task[Any, Any], Sequence[Job]], Done]
 
-# `map` queues all that it is given, and keeps what has been done until it is asked for.
-GROUPS_AHEAD = 256
+GROUPS_AHEAD = 16  # for each worker, so that one long video holds up no others
 
 
 @dataclass(frozen=True)
@@ -33,11 +31,11 @@ class Threads:
         fitting = max(task.frames_a_group // max(job.frames for job in jobs), 1)
         size = min(fitting, math.ceil(len(jobs) / workers))
         groups = [jobs[start : start + size] for start in range(0, len(jobs), size)]
-        ahead = GROUPS_AHEAD * workers
-        pool = ThreadPoolExecutor(workers)
+        pool = executor(workers)
         try:
-            rounds = (pool.map(task, groups[start : start + ahead]) for start in range(0, len(groups), ahead))
-            yield from enumerate(chain.from_iterable(chain.from_iterable(rounds)))
+            yield from enumerate(
+                chain.from_iterable(pool.map(task, groups, buffersize=GROUPS_AHEAD * workers))
+            )
         finally:
             pool.shutdown(cancel_futures=True)
 

@@ -7,21 +7,21 @@ from functools import partial
 from pathlib import Path
 
 from bonaface.errors import MediaError
+from bonaface.features.encoders import BATCH_SIZES
 from bonaface.features.extractor import preload
-from bonaface.machine import side_by_side
 from bonaface.media.frames import Frame
 from bonaface.media.presentations import open_presentation
 from bonaface.recipes.recipe import Recipe
 from bonaface.runtime import parse_device
-from bonaface.visible.inspection import inspect
-from bonaface.visible.observer import Observing, measure_together, observe
-from bonaface.visible.segments import Inspect
+from bonaface.visible.observing.inspection import inspect
+from bonaface.visible.observing.observer import LazyObservation, measure_together, observe
+from bonaface.visible.observing.segments import Inspect
 
-FEATURE_VERSION = 1
+FEATURE_VERSION = 2
 """Part of every cached result's key. Raise it with any change to what is measured on a given file."""
 
 # How many frames a worker may hold, to send through the networks together.
-FRAMES_A_GROUP = {"cpu": 24, "cuda": 96}
+FRAMES_A_GROUP = {"cpu": 24, "cuda": BATCH_SIZES["cuda"]}
 
 type Output = bytes | MediaError
 """A file that cannot be read is an output too, and must not end the run."""
@@ -50,7 +50,7 @@ class Job:
     def inspector(self, recipe: Recipe) -> Inspect:
         return partial(inspect, recipe)
 
-    def observe(self, recipe: Recipe, device: str = "cpu", *, identify: bool = False) -> Observing:
+    def observe(self, recipe: Recipe, device: str = "cpu", *, identify: bool = False) -> LazyObservation:
         with open_presentation(self.path) as presentation:
             return observe(
                 recipe,
@@ -92,10 +92,9 @@ class Task[AnyJob: Job, Read](ABC):
     def output(self, job: AnyJob, read: Read) -> bytes: ...
 
     def __call__(self, jobs: Sequence[AnyJob]) -> list[Output]:
-        # This also tells the networks that the cores are busy, so that each run keeps to one.
-        group = side_by_side(partial(self._try_read, job) for job in jobs)
+        group = [self._try_read(job) for job in jobs]
         self.measure([read for read in group if not isinstance(read, MediaError)])
-        return side_by_side(partial(self._finish, job, read) for job, read in zip(jobs, group, strict=True))
+        return [self._finish(job, read) for job, read in zip(jobs, group, strict=True)]
 
     def _try_read(self, job: AnyJob) -> Read | MediaError:
         try:
@@ -110,7 +109,7 @@ class Task[AnyJob: Job, Read](ABC):
 
 
 @dataclass(frozen=True)
-class Extraction[AnyJob: Job](Task[AnyJob, Observing]):
+class Extraction[AnyJob: Job](Task[AnyJob, LazyObservation]):
     """From files to observations, with `only` some features or with all. It needs no store, so it runs anywhere."""
 
     recipe: Recipe
@@ -119,21 +118,23 @@ class Extraction[AnyJob: Job](Task[AnyJob, Observing]):
 
     @property
     def settings(self) -> object:
-        networks = {"detector", "search_side", "views", "classifiers", "min_context"}
-        return self.recipe.to_json(include=networks), self.recipe.takes_close_ups, self.device, self.only
+        features, policy = self.recipe.features, self.recipe.policy
+        measuring = [cue for cue in policy.cues if cue.measures]
+        found_by = features.detector, features.search_side, policy.context, policy.takes_close_ups
+        return features.definitions, measuring, found_by, self.device, self.only
 
     @property
     def frames_a_group(self) -> int:
         return FRAMES_A_GROUP[parse_device(self.device)[0]]
 
     def prepare(self) -> None:
-        preload(self.recipe, self.device)
+        preload(self.recipe.features, self.device)
 
-    def read(self, job: AnyJob) -> Observing:
+    def read(self, job: AnyJob) -> LazyObservation:
         return job.observe(self.recipe, self.device, identify=self.only is None)
 
-    def measure(self, group: Sequence[Observing]) -> None:
-        measure_together(group, self.only or self.recipe.features)
+    def measure(self, group: Sequence[LazyObservation]) -> None:
+        measure_together(group, self.only or self.recipe.measurements)
 
-    def output(self, job: AnyJob, read: Observing) -> bytes:
+    def output(self, job: AnyJob, read: LazyObservation) -> bytes:
         return (read.observation if self.only else read.complete(job.simulations)).to_bytes()

@@ -27,8 +27,7 @@ def demo() -> None:
     )
     probes = {
         "the person, in dimmer light": genuine_frame(100, gain=0.7),
-        # Without the pair, some seeds lie so near `unfamiliar` that a processor's rounding would decide.
-        "a print of them": attack_frame(106),
+        "a print of them": attack_frame(101),
         "a phone that shows them": attack_frame(102, screen=True),
         "nobody": empty_frame(),
     }

@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image
 
 from bonaface.errors import InputError
-from bonaface.visible.visits import Preview
+from bonaface.visible.live.visits import Preview
 
 type Screen = Callable[[np.ndarray, float], None]
 """Takes an RGB picture, and its time in seconds."""

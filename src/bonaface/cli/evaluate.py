@@ -71,7 +71,7 @@ def evaluate(
     interrupted run resumes.
     """
     from bonaface.evaluation.experiment import run_experiment
-    from bonaface.recipes.choice import choose_recipe
+    from bonaface.recipes.files import choose_recipe
 
     summary = run_experiment(
         source,

@@ -79,7 +79,7 @@ def doctor() -> None:
     has_yunet = files.find(catalogue.YUNET) is not None
     facts["detector for a new store"] = "yunet" if has_yunet else "haar, unless yunet can be downloaded"
     has_pair = all(map(files.find, catalogue.PAIR.values()))
-    cues = ", ".join(cue.name for cue in (DEFAULT if has_pair else DEFAULT.without_pair()).cues)
+    cues = ", ".join(cue.name for cue in (DEFAULT if has_pair else DEFAULT.without_pair()).policy.cues)
     facts["evidence for a new store"] = (
         cues if has_pair else f"{cues}, unless the MiniFASNet pair can be downloaded"
     )

@@ -1,7 +1,5 @@
 """The `bonaface` command, and the one place where a fault becomes a line and an exit status."""
 
-import atexit
-import gc
 import importlib
 from collections.abc import Sequence
 from pathlib import Path
@@ -24,6 +22,7 @@ MODULES = {
     "threshold": "tuning",
     "calibrate": "tuning",
     "teach": "tuning",
+    "recipe": "recipe",
     "serve": "serve",
     "score": "score",
     "evaluate": "evaluate",
@@ -89,4 +88,3 @@ class Commands(click.Group):
 @click.version_option(package_name="bonaface")
 def main() -> None:
     """Tell a live face from a print or a screen, and fit your camera from genuine captures alone."""
-    atexit.register(gc.freeze)  # A last collection of every module would take a tenth of a cold check.

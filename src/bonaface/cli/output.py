@@ -47,7 +47,8 @@ def describe(result: Result) -> str:
     line = f"{printable(result.media)}: {click.style(result.verdict, fg=COLOURS[result.verdict], bold=True)}"
     if result.score is not None:
         line += f" (score {result.score:.3f}, threshold {result.threshold:.3f}{_parts(result)})"
-    return line + "".join(f" [{reason}] {reason.advice}" for reason in result.reasons)
+    line += "".join(f" [{reason}] {reason.advice}" for reason in result.reasons)
+    return line + (f" (without {' and '.join(result.missing_models)})" if result.missing_models else "")
 
 
 def note_missing_store(store: Database) -> None:

@@ -4,7 +4,6 @@ from functools import partial
 
 import click
 
-from bonaface.cli.head_start import head_start
 from bonaface.cli.options import device_option, store_option
 from bonaface.cli.output import json_option, judge_each, note_missing_store
 
@@ -25,8 +24,7 @@ def _run(
     explain: str | None,
     as_json: bool,
 ) -> None:
-    with head_start(device):
-        from bonaface import Verifier
+    from bonaface import Verifier
 
     if explain is not None and (len(media) > 1 or not explain.lower().endswith(".png")):
         raise click.UsageError("--explain draws one presentation, into a file that ends in .png")

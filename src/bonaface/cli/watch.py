@@ -15,7 +15,7 @@ from bonaface.cli.options import device_option, store_option
 from bonaface.cli.output import STATUSES, describe, exit_status, json_option, note_missing_store
 
 if TYPE_CHECKING:
-    from bonaface.visible.visits import Preview, Visit
+    from bonaface.visible.live.visits import Preview, Visit
 
 
 @click.command()

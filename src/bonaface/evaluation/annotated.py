@@ -12,8 +12,8 @@ from bonaface.faces.detectors import load_detector, search_sides
 from bonaface.faces.geometry import Face
 from bonaface.media.frames import Frame
 from bonaface.recipes.recipe import Recipe
-from bonaface.visible.inspection import Inspected, inspect
-from bonaface.visible.segments import Inspect
+from bonaface.visible.observing.inspection import Inspection, inspect
+from bonaface.visible.observing.segments import Inspect
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class AnnotatedJob(Job):
         return partial(inspect_annotated, recipe, self.annotations, turn)
 
 
-def inspect_annotated(recipe: Recipe, annotations: Annotations, turn: bool, frame: Frame) -> Inspected:
+def inspect_annotated(recipe: Recipe, annotations: Annotations, turn: bool, frame: Frame) -> Inspection:
     """The dataset says where the face is, and the detector gives its landmarks if it finds a face there.
 
     Otherwise mean landmarks stand in. A frame without an annotation is left to the detector alone.
@@ -38,7 +38,7 @@ def inspect_annotated(recipe: Recipe, annotations: Annotations, turn: bool, fram
         return inspect(recipe, frame)
     there = [
         face
-        for face in load_detector(recipe.detector)(frame.pixels, search_sides(recipe.search_side))
+        for face in load_detector(recipe.detector)(frame.pixels, search_sides(recipe.features.search_side))
         if marked.coincides(face)
     ]
     return inspect(recipe, frame, there[:1] or [marked])

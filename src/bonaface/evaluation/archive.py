@@ -10,7 +10,7 @@ from pathlib import Path
 
 from bonaface.batch.cache import Cache, JobProgress, open_cache, unwatched
 from bonaface.batch.engines import LOCAL, Engine
-from bonaface.batch.scoring import Claim, Finding, Scoring
+from bonaface.batch.scoring import Claim, ScoreRow, Scoring
 from bonaface.errors import MediaError
 from bonaface.manifests import ManifestRow, read_manifest, write_table
 from bonaface.manifests.score_files import JUDGEMENT
@@ -21,7 +21,7 @@ from bonaface.results import Verdict
 from bonaface.store.database import Database, Location
 
 # The first five are those of bob's score files.
-COLUMNS = ("claimed_id", "test_label", "is_bonafide", "attack_type", *Finding._fields)
+COLUMNS = ("claimed_id", "test_label", "is_bonafide", "attack_type", *ScoreRow._fields)
 
 
 @dataclass(frozen=True)
@@ -61,28 +61,28 @@ def score_archive(
         # In this order, each person's model is read and fitted once.
         jobs = sorted(filter(None, claims), key=lambda claim: claim.subject or "")
         with open_cache(unfinished) as cache:
-            settings = scoring.recipe.to_json(), device
+            settings = scoring.recipe, device
             resumed = cache.fill(jobs, partial(scoring.judge, engine), settings, progress)
-            findings = [_finding(cache, claim) for claim in claims]
-    _write(out, manifest.parent, items, findings)
+            scores = [_score_row(cache, claim) for claim in claims]
+    _write(out, manifest.parent, items, scores)
     unfinished.unlink(missing_ok=True)
-    counts = Counter(word for finding in findings for word in (finding.verdict, finding.reasons))
+    counts = Counter(word for scored in scores for word in (scored.verdict, scored.reasons))
     return Tally(
         resumed=sum(claim in resumed for claim in claims),
         **{str(word): counts[word] for word in (*Verdict, UNREADABLE, NOT_ENROLLED)},
     )
 
 
-def _finding(cache: Cache, claim: Claim | None) -> Finding:
+def _score_row(cache: Cache, claim: Claim | None) -> ScoreRow:
     if claim is None:
-        return Finding(reasons=NOT_ENROLLED)
+        return ScoreRow(reasons=NOT_ENROLLED)
     if isinstance(output := cache[claim], MediaError):
-        return Finding(reasons=UNREADABLE, error=str(output))
-    return Finding(*json.loads(output))
+        return ScoreRow(reasons=UNREADABLE, error=str(output))
+    return ScoreRow(*json.loads(output))
 
 
-def _write(out: Path, root: Path, items: Sequence[ManifestRow], findings: Sequence[Finding]) -> None:
-    def row(item: ManifestRow, finding: Finding) -> list[object]:
+def _write(out: Path, root: Path, items: Sequence[ManifestRow], scores: Sequence[ScoreRow]) -> None:
+    def row(item: ManifestRow, scored: ScoreRow) -> list[object]:
         name = (item.path.relative_to(root) if item.path.is_relative_to(root) else item.path).as_posix()
         bona_fide = None if item.label is None else item.bona_fide
         return [
@@ -90,11 +90,11 @@ def _write(out: Path, root: Path, items: Sequence[ManifestRow], findings: Sequen
             name,
             bona_fide,
             item.attack_type,
-            *finding,
+            *scored,
             item.session,
             item.split,
             *item.groups.values(),
         ]
 
     groups = [f"extra_{name}" if name in (*COLUMNS, *JUDGEMENT) else name for name in items[0].groups]
-    write_table(out, [*COLUMNS, "session", "split", *groups], map(row, items, findings, strict=False))
+    write_table(out, [*COLUMNS, "session", "split", *groups], map(row, items, scores, strict=False))

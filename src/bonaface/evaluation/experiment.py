@@ -19,9 +19,10 @@ from bonaface.evaluation.readings import UNFINISHED, open_readings
 from bonaface.evaluation.report import ReportTable, require_report_replaceable, write_report
 from bonaface.evaluation.runner import ExternalRunner, RecipeRunner, Runner, Scored
 from bonaface.evaluation.trials import Trial, raw_scores
-from bonaface.features.availability import pin, runnable
 from bonaface.manifests.vocabulary import NOT_ENROLLED
 from bonaface.metrics import Scores, choose_threshold
+from bonaface.recipes.availability import pin, runnable
+from bonaface.recipes.overrides import overridden
 from bonaface.recipes.presets import DEFAULT
 from bonaface.recipes.recipe import Recipe
 
@@ -76,8 +77,9 @@ def run_experiment(
         raise InputError("--cache cannot tell when the models of your own code change; leave it out")
     if other is None or other.enrols:
         _require_someone_to_enrol(plan, with_strangers=other is None)
-    recipe = _with_frames(other.recipe if other else runnable(pin(recipe or DEFAULT)), frames)
-    fixed = (other or recipe).threshold if threshold is None else threshold
+    recipe = runnable(_with_frames(other.recipe if other else pin(recipe or DEFAULT), frames))
+    own_threshold = other.threshold if other else recipe.policy.threshold
+    fixed = own_threshold if threshold is None else threshold
     if fixed is None and criterion == PRODUCT:
         raise InputError(f"give --threshold, the lowest score of {(other or recipe).name} that is live")
     Path(out).mkdir(parents=True, exist_ok=True)  # Now, so that a bad folder does not waste the run.
@@ -99,7 +101,7 @@ def run_experiment(
                 "Dataset": f"{dataset.root.name} ({dataset.kind})",
                 "Protocol": f"{plan.name}. {plan.rule}",
                 **runner.facts(),
-                "Frames": f"Up to {recipe.enrolment_frames} an enrolment and {recipe.probe_frames} a probe",
+                "Frames": f"Up to {recipe.features.enrolment_frames} an enrolment and {recipe.policy.probe_frames} a probe",
             },
             tables=[*tables, *_not_enrolled(runner, dev + test), *readings.tables()],
             warnings=readings.warnings(),
@@ -110,7 +112,7 @@ def run_experiment(
 def _with_frames(recipe: Recipe, frames: int | None) -> Recipe:
     if frames is None:
         return recipe
-    return Recipe.checked(vars(recipe) | {"enrolment_frames": frames, "probe_frames": frames})
+    return overridden(recipe, enrolment_frames=frames, probe_frames=frames)
 
 
 def _settle_criterion(criterion: str | None, threshold: float | None, plan: Protocol) -> str:

@@ -10,9 +10,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from bonaface.batch.jobs import Extraction
+from bonaface.cues.cue import Enrolments
 from bonaface.errors import EnrolmentError, MediaError
 from bonaface.evaluation.annotated import AnnotatedJob
 from bonaface.evaluation.external.system import ENROLMENT_REFUSED, Answer, ExternalSystem, Probe
@@ -22,15 +21,15 @@ from bonaface.evaluation.trials import Trial
 from bonaface.manifests import ManifestRow
 from bonaface.manifests.vocabulary import NOT_ENROLLED, UNREADABLE
 from bonaface.names import clean_name
+from bonaface.observations import Observation
+from bonaface.recipes.overrides import overridden
 from bonaface.recipes.recipe import Recipe
 from bonaface.results import Reason, Result, Verdict
 from bonaface.store.database import Database
-from bonaface.visible import enrolment
-from bonaface.visible.cues.cue import Enrolments
-from bonaface.visible.decision import FaceScores, decide
-from bonaface.visible.model_cache import ModelCache
-from bonaface.visible.observation import Observation
-from bonaface.visible.scorer import Scorer
+from bonaface.visible.enrolling import enrolment
+from bonaface.visible.judging.decision import FaceScores, decide
+from bonaface.visible.judging.scorer import Scorer
+from bonaface.visible.judging.site import Site
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +42,7 @@ class Judged:
 
     @property
     def lowest(self) -> float:
-        return float(np.nanmin(self.scores.total, initial=0))
+        return float(self.scores.total.min(initial=0))
 
     def at(self, threshold: float) -> Result:
         return decide(self.recipe, self.observation, self.scores, threshold)
@@ -84,7 +83,6 @@ class Runner(ABC):
     def __init__(self, readings: Readings, recipe: Recipe) -> None:
         self.readings, self.dataset, self.recipe = readings, readings.dataset, recipe
         self.refused: dict[tuple[str, str], str] = {}
-        self._unread: set[tuple[str, str]] = set()
         self._annotations = cache(self.dataset.annotations)
 
     @abstractmethod
@@ -98,18 +96,18 @@ class Runner(ABC):
     def facts(self) -> dict[str, str]:
         """What a reader of the report needs to know of the system."""
 
-    def job(self, item: ManifestRow, among: int | None = None) -> AnnotatedJob | MediaError:
-        """For a probe or, `among` so many presentations of its subject, for an enrolment."""
-        frames = self.recipe.probe_frames if among is None else self.recipe.enrolment_frames
-        simulations = 0 if among is None else enrolment.simulations_for(self.recipe, among)
+    def job(self, item: ManifestRow, enrolments: int | None = None) -> AnnotatedJob | MediaError:
+        """For a probe or, if its subject has so many `enrolments`, for one of those."""
+        frames = (
+            self.recipe.policy.probe_frames if enrolments is None else self.recipe.features.enrolment_frames
+        )
+        simulations = 0 if enrolments is None else enrolment.simulations_for(self.recipe, enrolments)
         try:
             return AnnotatedJob(item.path, frames, simulations, self._annotations(item))
         except MediaError as error:
             return error
 
     def scored(self, probe: ManifestRow, fold: str, judged: Judged | Rated | str) -> Scored:
-        if judged == ENROLMENT_REFUSED and (fold, probe.subject) in self._unread:
-            judged = NOT_ENROLLED  # No detector refused anything.
         return Scored(probe, self.dataset.name_of(probe), fold, judged)
 
 
@@ -189,46 +187,53 @@ class RecipeRunner(Runner):
 
     def facts(self) -> dict[str, str]:
         recipe = self.recipe
-        networks = dict.fromkeys(getattr(view.encoder, "model", view.encoder.kind) for view in recipe.views)
+        networks = dict.fromkeys(
+            getattr(view.encoder, "model", view.encoder.kind) for view in recipe.features.views
+        )
         own_boxes = "" if self.dataset.kind in ("manifest", "nuaa") else ", at the dataset's own positions"
         return {
             "Stores": "One for each cohort (site)" if self.site else "One for each person (solo)",
-            "Recipe": f"{recipe.name}: {len(recipe.views)} views through {', '.join(networks)}, on {self.device}",
-            "Cues": ", ".join(cue.name for cue in recipe.cues),
-            "Photometric normalisation": ", ".join(dict.fromkeys(view.photometric for view in recipe.views)),
+            "Recipe": f"{recipe.name}: {len(recipe.features.views)} views through {', '.join(networks)}, on {self.device}",
+            "Cues": ", ".join(cue.name for cue in recipe.policy.cues),
+            "Photometric normalisation": ", ".join(
+                dict.fromkeys(view.photometric for view in recipe.features.views)
+            ),
             "Faces": f"Five landmarks from {recipe.detector}{own_boxes}. The paper's landmarks are OpenFace's.",
         }
 
-    def claims(self, cohort: Cohort, fold: str) -> Iterator[tuple[Scorer | None, Presentations]]:
-        """Enrol the cohort, and give the probes of each claim with its scorer, or None if enrolment was refused."""
+    def claims(self, cohort: Cohort, fold: str) -> Iterator[tuple[Scorer | str, Presentations]]:
+        """Enrol the cohort, and give the probes of each claim with its scorer, or with why it has none."""
         for part in self._stores(cohort):
             with (
                 tempfile.TemporaryDirectory(prefix=".store-", dir=self.readings.folder) as folder,
                 closing(Database(Path(folder, "people.db"))) as store,
             ):
-                models = ModelCache(store, self.recipe)
-                for subject, items in part.enrolment.items():
-                    try:
-                        site, name = models.any_scorer(None), clean_name(subject)
-                        draft = enrolment.Draft(store, self.recipe, site, name, len(items))
-                        draft.commit(
-                            draft.record(one, one.with_simulations) for one in self.enrolments(items)
-                        )
-                    except (EnrolmentError, MediaError) as error:
-                        self.refused[fold, subject] = self.readings.tidy(str(error))
-                        if isinstance(error, MediaError):
-                            self._unread.add((fold, subject))
+                site = Site(
+                    store, overridden(self.recipe)
+                )  # as it was written, with any models that are missing
+                refusals = {
+                    subject: self._enrol(site, fold, subject, items)
+                    for subject, items in part.enrolment.items()
+                }
                 for subject, probes in by_subject(part.probes).items():
-                    yield (
-                        None if (fold, subject) in self.refused else models.scorer(clean_name(subject)),
-                        probes,
-                    )
+                    yield refusals.get(subject) or site.scorer(clean_name(subject)), probes
                 if part.strangers:
-                    yield models.scorer(None), part.strangers
+                    yield site.scorer(None), part.strangers
 
-    def observe(self, item: ManifestRow, among: int | None = None) -> Observation | None:
+    def _enrol(self, site: Site, fold: str, subject: str, items: Presentations) -> str | None:
+        """Why the person's probes cannot be judged, or None if they are enrolled."""
+        try:
+            enroller = enrolment.Enroller(site, subject, len(items))
+            enroller.commit(enroller.record(one, one.with_simulations) for one in self.enrolments(items))
+        except (EnrolmentError, MediaError) as error:
+            self.refused[fold, subject] = self.readings.tidy(str(error))
+            # If a file could not be read, no detector refused anything.
+            return NOT_ENROLLED if isinstance(error, MediaError) else ENROLMENT_REFUSED
+        return None
+
+    def observe(self, item: ManifestRow, enrolments: int | None = None) -> Observation | None:
         """None if the file or its annotations cannot be read."""
-        output = self.readings.get(item, self.job(item, among))
+        output = self.readings.get(item, self.job(item, enrolments))
         return None if output is None else Observation.from_bytes(output, str(item.path))
 
     def enrolments(self, items: Presentations) -> list[Observation]:
@@ -242,7 +247,7 @@ class RecipeRunner(Runner):
     def _stores(self, cohort: Cohort) -> list[Cohort]:
         return [cohort] if cohort.strangers or (self.site and cohort.probes) else cohort.solo()
 
-    def judge(self, scorer: Scorer | None, probe: ManifestRow) -> Judged | str:
+    def judge(self, scorer: Scorer | str, probe: ManifestRow) -> Judged | str:
         if (seen := self.observe(probe)) is None:
             return UNREADABLE
-        return ENROLMENT_REFUSED if scorer is None else Judged(scorer.recipe, seen, scorer.score(seen))
+        return scorer if isinstance(scorer, str) else Judged(scorer.recipe, seen, scorer.score(seen))

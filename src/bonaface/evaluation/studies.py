@@ -7,6 +7,8 @@ from functools import partial
 
 import numpy as np
 
+from bonaface.cues import OneClass, one_class
+from bonaface.cues.cue import Group
 from bonaface.errors import EnrolmentError
 from bonaface.evaluation.external.system import ENROLMENT_REFUSED
 from bonaface.evaluation.protocols import Cohort, Protocol
@@ -15,12 +17,9 @@ from bonaface.evaluation.trials import Trial
 from bonaface.kernel import SVDD, FisherNullSpace, GaussianProcess, KernelPCA
 from bonaface.kernel.gaussian import split_views
 from bonaface.manifests.vocabulary import NOT_ENROLLED, UNREADABLE
-from bonaface.recipes.cues import OneClass
+from bonaface.observations import Observation
 from bonaface.recipes.recipe import Recipe
-from bonaface.visible.cues import one_class
-from bonaface.visible.cues.cue import Group
-from bonaface.visible.decision import FaceScores
-from bonaface.visible.observation import Observation
+from bonaface.visible.judging.decision import FaceScores
 
 type Widths = tuple[int, ...]
 
@@ -58,10 +57,12 @@ class Findings:
 
 def variants(study: str, recipe: Recipe) -> list[Variant]:
     """Only what a study is about varies. The rest is the paper's: its 5 non-zeros, and the mean of raw scores."""
-    sizes = [cue.n_nonzero for cue in recipe.cues_of(OneClass)] or [OneClass.n_nonzero]
+    sizes = [cue.n_nonzero for cue in recipe.policy.cues_of(OneClass)] or [one_class.N_NONZERO]
     raw, probabilistic = partial(_raw, sizes[0]), partial(_probabilistic, sizes[0])
     if study == "kernels":
-        singles = [Variant(view.name, partial(_one_view, raw, n)) for n, view in enumerate(recipe.views)]
+        singles = [
+            Variant(view.name, partial(_one_view, raw, n)) for n, view in enumerate(recipe.features.views)
+        ]
         return [*singles, Variant("All views", raw)]
     if study == "sparsity":
         return [Variant(str(n or DENSE), partial(_raw, n), timed=True) for n in (*NON_ZEROS, 0)]
@@ -92,12 +93,14 @@ def run_study(study: str, runner: RecipeRunner, protocol: Protocol) -> dict[str,
 class _Person:
     def __init__(self, runner: RecipeRunner, cohort: Cohort, fold: str) -> None:
         self._runner, self._fold = runner, fold
-        self._recipe = replace(runner.recipe, slack=None)
-        self._views = tuple(view.name for view in runner.recipe.views)
+        self._recipe = replace(runner.recipe, policy=replace(runner.recipe.policy, slack=None))
+        self._views = tuple(view.name for view in runner.recipe.features.views)
         self._probes = {probe: runner.observe(probe) for probe in cohort.probes}
         ((subject, items),) = cohort.enrolment.items()
-        self._samples = None
-        if (fold, subject) not in runner.refused:
+        self._samples, self._refusal = None, ENROLMENT_REFUSED
+        if any(runner.observe(item, len(items)) is None for item in items):
+            self._refusal = NOT_ENROLLED
+        elif (fold, subject) not in runner.refused:
             enrolled = list({one.digest: one for one in runner.enrolments(items)}.values())
             self._samples = (
                 one_class.genuine_rows(Group(enrolled), self._views),
@@ -124,7 +127,7 @@ class _Person:
         self, model: Fitted | None, seen: Observation | None, by_frame: bool
     ) -> Iterator[Judged | str]:
         if seen is None or model is None:
-            yield UNREADABLE if seen is None else ENROLMENT_REFUSED
+            yield UNREADABLE if seen is None else self._refusal
             return
         scores = model.score(seen.rows(self._views)) if len(seen) else np.empty(0)
         if not by_frame:

@@ -94,13 +94,14 @@ class Haar(Detector):
         return [face for face in faces if face.confidence >= self.limits.sure] or self._best(faces)
 
     def search_harder(self, pixels: np.ndarray) -> list[Face]:
-        """For a face that leans, is cut by the frame, or has too little contrast, as dark skin may."""
+        """For a face that leans, is turned, is cut by the frame, or has too little contrast, as dark skin may."""
         if min(pixels.shape[:2]) * (factor := min(SEARCH_SIDES[1] / max(pixels.shape), 1)) < MIN_SEARCHED:
             return []
         grey = cv2.cvtColor(reduced(pixels, factor), cv2.COLOR_RGB2GRAY)
         faces = self._cascades(grey, margin=min(grey.shape) // 4)
         faces += self._cascades(photometric.local_contrast(grey, sigma=6))
         faces += [face for lean in self.LEANS for face in self._cascades(grey, lean)]
+        faces += self._cascades.profiles(grey)
         return [face.scaled(1 / factor) for face in self._best(faces)]
 
     def _best(self, faces: list[Face]) -> list[Face]:

@@ -1,7 +1,6 @@
 """Undoing what software did to a picture: the black bars that it added, and a turn that no tag records."""
 
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Self
 
 import cv2
@@ -9,7 +8,7 @@ import numpy as np
 
 from bonaface.faces.detectors import Detector, search_sides
 from bonaface.faces.geometry import Face
-from bonaface.machine import side_by_side
+from bonaface.machine import parallel_map
 
 # Bars are as dark as video's black, and flat but for compression. A bezel in a dark room has the sensor's noise.
 BAR_LEVEL, BAR_RIPPLE, MIN_BAR = 24, 4, 4
@@ -80,7 +79,7 @@ def likelier_turn(detect: Detector, pixels: np.ndarray, faces: list[Face], side:
 
     limits = detect.limits
     tried = [] if found >= limits.not_inverted else [2] if found >= limits.not_sideways else [1, 2, 3]
-    confidences = [found, *side_by_side(partial(confidence, turns) for turns in tried)]
+    confidences = [found, *parallel_map(confidence, tried)]
     return [0, *tried][np.argmax(confidences)]
 
 

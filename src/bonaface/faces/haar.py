@@ -1,4 +1,4 @@
-"""OpenCV's Haar cascades, which need no download. They find only faces that look at the camera, and no landmarks."""
+"""OpenCV's Haar cascades, which need no download. They find no landmarks, so average ones stand in."""
 
 import threading
 from collections.abc import Iterator
@@ -8,13 +8,14 @@ import cv2
 import numpy as np
 
 from bonaface.errors import ModelError
-from bonaface.faces.geometry import Face
+from bonaface.faces.geometry import TEMPLATE, Face
 
 CASCADES = Path(cv2.__file__).parent / "data"
 MIN_WINDOWS = 2
 CLOSE_FACE, CLOSE_SIDE = 42, 64  # pixels, of a face and of the picture in which it is looked at closely
-# Where YuNet's box lies in a cascade's square, as shares of its side. The classifiers know boxes of that shape.
-BOX = np.array([0.09, -0.01, 0.82, 1.07])
+# Where YuNet's box and eyes lie in a cascade's square, as shares of its side. The classifiers know boxes of that shape.
+FRONTAL = Face(np.array([0.09, -0.01, 0.82, 1.07]), 0.36 * TEMPLATE + (0.5, 0.39))
+PROFILE = Face(np.array([0.16, 0.1, 0.64, 0.87]), 0.25 * TEMPLATE + (0.31, 0.45))
 
 
 def has_cascades() -> bool:
@@ -40,19 +41,34 @@ class FaceCascades:
 
     def __init__(self) -> None:
         self._first, self._second = load_cascade("frontalface_alt2"), load_cascade("frontalface_alt")
+        self._profile = load_cascade("profileface")
         self._lock = threading.Lock()  # A cascade keeps working memory between calls.
 
     def __call__(self, grey: np.ndarray, lean: float = 0, margin: int = 0) -> list[Face]:
-        """With a `lean`, it finds heads that lean by so many degrees, and with a `margin`, those that the frame cuts."""
+        """A `lean` finds heads that lean by so many degrees, and a `margin` those that the frame cuts."""
         height, width = grey.shape
-        to_shown = cv2.getRotationMatrix2D((width / 2, height / 2), lean, 1) + [0, 0, margin]
+        to_shown = cv2.getRotationMatrix2D((width / 2, height / 2), lean, 1) + np.array([0, 0, margin])
         grey = _warped(grey, to_shown, width + 2 * margin, height + 2 * margin)
         back, faces = cv2.invertAffineTransform(to_shown), []
         with self._lock:
             windows = np.reshape(self._first.detectMultiScale(grey, 1.1, 0, minSize=(20, 20)), (-1, 4))
             for group in _grouped(windows):
                 square = group.mean(axis=0)
-                faces.append(_face(square, len(group) + self._look_closely(grey, square), back))
+                faces.append(_face(FRONTAL, square, len(group) + self._look_closely(grey, square), back))
+        return faces
+
+    def profiles(self, grey: np.ndarray) -> list[Face]:
+        """Faces that are turned far to one side. The cascade knows one side, so it is shown a mirror image too."""
+        faces, height, width = [], *grey.shape
+        for mirror in np.eye(2, 3), np.array([[-1.0, 0, width - 1], [0, 1, 0]]):
+            with self._lock:
+                found = self._profile.detectMultiScale(
+                    _warped(grey, mirror, width, height), 1.1, 0, minSize=(30, 30)
+                )
+            faces += [
+                _face(PROFILE, one.mean(axis=0), len(one), mirror)
+                for one in _grouped(np.reshape(found, (-1, 4)))
+            ]
         return faces
 
     def _look_closely(self, grey: np.ndarray, square: np.ndarray) -> int:
@@ -80,8 +96,11 @@ def _grouped(windows: np.ndarray) -> Iterator[np.ndarray]:
         windows = windows[~same[group].any(axis=0)]
 
 
-def _face(square: np.ndarray, windows: int, to_picture: np.ndarray) -> Face:
-    start, size = square[:2] + BOX[:2] * square[2:], BOX[2:] * square[2:]
-    points = np.vstack([start + size / 2, Face.from_box(square).landmarks])
-    centre, *landmarks = points @ to_picture[:, :2].T + to_picture[:, 2]
-    return Face(np.append(centre - size / 2, size), np.array(landmarks), windows)
+def _face(usual: Face, square: np.ndarray, windows: int, to_picture: np.ndarray) -> Face:
+    face = usual.scaled(square[2]).moved(square[:2])
+    size = face.box[2:]
+    points = np.vstack([face.box[:2] + size / 2, face.landmarks]) @ to_picture[:, :2].T + to_picture[:, 2]
+    mirrored = np.linalg.det(to_picture[:, :2]) < 0
+    return Face(
+        np.append(points[0] - size / 2, size), points[[2, 1, 3, 5, 4]] if mirrored else points[1:], windows
+    )

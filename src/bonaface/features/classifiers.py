@@ -9,7 +9,7 @@ from bonaface.errors import ModelError
 from bonaface.faces.geometry import Face, FaceImage
 from bonaface.features.encoders import load_network
 from bonaface.features.minifasnet import LAYERS
-from bonaface.recipes.networks import Classifier
+from bonaface.features.specs import Classifier
 
 
 def square(classifier: Classifier, pixels: np.ndarray, face: Face) -> tuple[float, float, float]:

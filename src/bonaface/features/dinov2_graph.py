@@ -15,8 +15,8 @@ import numpy as np
 from onnx import TensorProto
 from safetensors.numpy import load_file
 
+from bonaface.features.specs import Tokens
 from bonaface.graphs import CONTRIB, GraphBuilder
-from bonaface.recipes.networks import Tokens
 
 PATCH, WIDTH, HEADS, BLOCKS, TRAINED_GRID = 14, 384, 6, 12, 37
 MEAN = np.array([0.485, 0.456, 0.406]) * 255

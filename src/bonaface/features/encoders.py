@@ -10,8 +10,8 @@ from cachetools import cached
 
 from bonaface.errors import ModelError
 from bonaface.features import minifasnet
-from bonaface.machine import cores, side_by_side
-from bonaface.recipes.networks import Dinov2, Encoder, MiniFASNet, Onnx
+from bonaface.features.specs import Dinov2, Encoder, MiniFASNet, Onnx, Torch
+from bonaface.machine import cores, parallel_map
 from bonaface.runtime import MAX_THREADS, open_session, parse_device, shared_or_alone
 from bonaface.weights import files
 from bonaface.weights.catalogue import DINOV2_SMALL
@@ -30,21 +30,17 @@ PRECISIONS: dict[str, Precision] = {"cpu": "int8", "cuda": "float16"}
 BATCH_SIZES = {"cpu": 1, "cuda": 96}
 
 
-def _in_batches(run: Network, size: int, *, padded: bool = False) -> Network:
-    """With `padded`, every batch has the full size."""
-
-    def part(crops: np.ndarray) -> list[np.ndarray]:
-        if not padded or len(crops) == size:
-            return run(crops)
-        return [output[: len(crops)] for output in run(np.resize(crops, (size, *crops.shape[1:])))]
-
+def _in_batches(run: Network, size: int) -> Network:
     def network(crops: np.ndarray) -> list[np.ndarray]:
-        parts = side_by_side(
-            partial(part, crops[start : start + size]) for start in range(0, len(crops), size)
-        )
+        parts = parallel_map(run, [crops[start : start + size] for start in range(0, len(crops), size)])
         return [np.concatenate(outputs) for outputs in zip(*parts, strict=True)]
 
     return network
+
+
+def _padded(run: Network, size: int) -> Network:
+    """cuDNN plans every convolution afresh whenever the size of a batch changes."""
+    return lambda crops: [output[: len(crops)] for output in run(np.resize(crops, (size, *crops.shape[1:])))]
 
 
 def dinov2_graph(size: int, blocks: tuple[int, ...], precision: Precision = "int8") -> bytes:
@@ -88,7 +84,7 @@ def _onnx(spec: Onnx) -> Network:
 
 
 @cached({}, condition=threading.Condition())
-def load_network(spec: Encoder | MiniFASNet, device: str, blocks: tuple[int, ...]) -> Network:
+def load_network(spec: Encoder, device: str, blocks: tuple[int, ...]) -> Network:
     """The process's one copy of a network. DINOv2 has an output for each of `blocks`, which others ignore.
 
     A user's ONNX file runs on the CPU, whatever the device.
@@ -96,13 +92,14 @@ def load_network(spec: Encoder | MiniFASNet, device: str, blocks: tuple[int, ...
     if isinstance(spec, Onnx):
         return _onnx(spec)
     if isinstance(spec, MiniFASNet):
-        # cuDNN plans every convolution afresh whenever the size of a batch changes.
-        return _in_batches(
-            minifasnet.load(spec.model, device), BATCH_SIZES[parse_device(device)[0]], padded=True
-        )
+        run, size = minifasnet.load(spec.model, device), BATCH_SIZES[parse_device(device)[0]]
+        return _in_batches(run if size == 1 else _padded(run, size), size)
     if isinstance(spec, Dinov2):
         return _dinov2(spec, device, blocks)
-    from bonaface.features import torch_networks
+    if isinstance(spec, Torch):
+        from bonaface.features import torch_networks
 
-    network = torch_networks.load(spec, device)
+        network = torch_networks.load(spec, device)
+    else:
+        network = spec.load(device)
     return lambda crops: [network(crops)]

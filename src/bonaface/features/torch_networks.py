@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from bonaface.errors import InputError, ModelError, import_extra
+from bonaface.features.specs import Torch
 from bonaface.features.torch_weights import read_tensors, timm_settings, torchvision_weights, weights_file
-from bonaface.recipes.networks import Torch
 from bonaface.runtime import parse_device
 
 torch = import_extra("torch", "torch")

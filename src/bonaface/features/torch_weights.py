@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from bonaface.errors import ModelError, import_extra
-from bonaface.recipes.networks import Torch
+from bonaface.features.specs import Torch
 from bonaface.weights import files
 from bonaface.weights.catalogue import CATALOGUE, Weights
 

@@ -20,7 +20,7 @@ from bonaface.metrics.scores import Floats, Mask, Scores
 REQUIRED = ("is_bonafide", "score")
 OPTIONAL = ("claimed_id", "test_label", "attack_type", "match_score")
 # What `score` and `evaluate` add about each judgement.
-JUDGEMENT = ("verdict", "reasons", "raw_score", "threshold", "fold", "frames_used", "error")
+JUDGEMENT = ("verdict", "reasons", "raw_score", "threshold", "fold", "frames_used", "error", "missing_models")
 ALIASES = {name: name for name in OPTIONAL} | {
     "label": "is_bonafide",
     "subject": "claimed_id",

@@ -6,12 +6,13 @@ import threading
 import time
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import count
 
 import av
 import cv2
+import numpy as np
 
 from bonaface.errors import MediaError
 from bonaface.media.faults import reading
@@ -23,8 +24,8 @@ from bonaface.redaction import redact
 type Source = int | str | os.PathLike[str]
 """A camera's number, the URL of an RTSP or MJPEG stream, or a video file."""
 
-type Pictures = Generator[Callable[[int], Frame]]
-"""Each makes the frame of this number. Most are dropped, and so are never converted."""
+type Pictures = Generator[Callable[[int, float], Frame]]
+"""Each makes the frame of this number and time. Most are dropped, and so are never converted."""
 
 # FFmpeg must follow no playlist, and open no file that a server names.
 _RTSP = {"format_whitelist": "rtsp", "protocol_whitelist": "rtp,tcp,tls,udp", "rtsp_transport": "tcp"}
@@ -71,7 +72,7 @@ def moments(source: Source) -> Generator[Moment]:
 def _from_file(path: Source, name: str) -> Generator[Moment]:
     with open_file(path, name) as file, open_video(file, name) as video, reading(name, "video"):
         for index, picture in video.pictures(range(len(video))):
-            yield Moment(video.seconds(index), partial(upright, picture, name, index))
+            yield Moment(video.seconds(index), partial(upright, picture, name, index, video.seconds(index)))
 
 
 def _from_camera(number: int, name: str) -> Pictures:
@@ -79,10 +80,14 @@ def _from_camera(number: int, name: str) -> Pictures:
     camera = cv2.VideoCapture(number)
     try:
         while (pixels := camera.read()[1]) is not None:
-            yield partial(frame_from_array, in_rgb(pixels, "bgr"))
+            yield partial(_frame, in_rgb(pixels, "bgr"))
     finally:
         camera.release()
     raise MediaError(f"{name} gives no picture: is it plugged in, free, and open to this user?")
+
+
+def _frame(pixels: np.ndarray, index: int, seconds: float) -> Frame:
+    return replace(frame_from_array(pixels, index), seconds=seconds)
 
 
 def _from_stream(url: str, name: str) -> Pictures:
@@ -130,11 +135,12 @@ class _Reader(threading.Thread):
             connected = False
             self.stopping.wait(RECONNECT_SECONDS)
 
-    def _offer(self, item: Callable[[], Frame] | Exception | None) -> None:
+    def _offer(self, item: Callable[[float], Frame] | Exception | None) -> None:
         with self._changed:
             # A break is never dropped, or the frames on its two sides would pass for one visit.
             breaks = [one for one in self._waiting if isinstance(one, Moment) and one.frame is None][-1:]
-            newest = item if isinstance(item, Exception) else Moment(time.monotonic() - self._start, item)
+            now = time.monotonic() - self._start
+            newest = item if isinstance(item, Exception) else Moment(now, item and partial(item, now))
             self._waiting = [*breaks, newest]
             self._changed.notify()
 

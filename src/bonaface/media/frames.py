@@ -1,6 +1,7 @@
 """A frame, the limits on media, and how frames are chosen from a clip."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -18,14 +19,22 @@ GROUP_SIDE = 3840  # The same for a picture of many people, whose faces are smal
 
 @dataclass(frozen=True, eq=False)
 class Frame:
-    """An upright uint8 RGB picture, its number in its clip, and how many source pixels each of its own spans."""
+    """An upright uint8 RGB picture.
+
+    Attributes
+    ----------
+    index : its number in its clip.
+    scale : how many source pixels each of its own spans.
+    seconds : its time, from its file or from the caller, or NaN if neither gave one.
+    """
 
     pixels: np.ndarray
     index: int = 0
     scale: float = 1.0
+    seconds: float = math.nan
 
     def reduced(self, factor: int) -> Frame:
-        return Frame(_reduced(self.pixels, factor), self.index, self.scale * factor)
+        return replace(self, pixels=_reduced(self.pixels, factor), scale=self.scale * factor)
 
 
 def _reduced(pixels: np.ndarray, factor: int) -> np.ndarray:
@@ -48,10 +57,8 @@ def spread(length: int, count: int) -> list[int]:
     return np.linspace(0, length - 1, min(count, length)).round().astype(int).tolist()
 
 
-def frame_from_array(
-    array: np.ndarray, index: int = 0, side: int = WORKING_SIDE, *, copy: bool = True
-) -> Frame:
-    """Take a grey, RGB or RGBA uint8 array. By default the frame holds a copy, since cameras reuse their buffers."""
+def frame_from_array(array: np.ndarray, index: int = 0, side: int = WORKING_SIDE) -> Frame:
+    """Take a grey, RGB or RGBA uint8 array. The frame holds a copy, since cameras reuse their buffers."""
     channels = 1 if array.ndim == 2 else array.shape[-1] if array.ndim == 3 else 0
     if array.dtype != np.uint8 or channels not in (1, 3, 4) or array.size == 0:
         raise MediaError(
@@ -63,7 +70,7 @@ def frame_from_array(
     factor = reduction(width, height, side)
     array = _reduced(array, factor)
     if channels == 3:
-        return Frame(array.copy() if copy else array, index, factor)
+        return Frame(array.copy(), index, factor)
     return Frame(
         cv2.cvtColor(array, cv2.COLOR_GRAY2RGB if channels == 1 else cv2.COLOR_RGBA2RGB), index, factor
     )

@@ -55,6 +55,12 @@ def _identify(file: BinaryIO, name: str) -> Image.Image | None:
         ) from error
 
 
+def is_image(file: BinaryIO, name: str) -> bool:
+    """Whether the file starts as a picture of a known format does. Nothing is decoded."""
+    with reading(name, "image"):
+        return _identify(file, name) is not None
+
+
 def _require_one_picture(name: str, image: Image.Image) -> None:
     """Previews and depth maps, which phones and scanners add, do not count."""
     if image.format in ("PNG", "WEBP", "TIFF") and getattr(image, "is_animated", False):
@@ -115,5 +121,5 @@ def frame_from_image(image: Image.Image, name: str, index: int = 0, side: int = 
         _require_one_picture(name, image)
         image.load()  # This turns a TIFF upright, and drops its orientation.
         upright = _upright(_reduced_rgb(name, image, side), image.getexif().get(ExifTags.Base.Orientation))
-        frame = frame_from_array(np.asarray(upright), side=side, copy=False)
+        frame = frame_from_array(np.asarray(upright), side=side)
     return Frame(frame.pixels, index, frame.scale * round(max(image.size) / max(upright.size)))

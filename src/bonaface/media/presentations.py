@@ -7,9 +7,9 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import BinaryIO, Literal
+from typing import BinaryIO, Literal, Self
 
 import numpy as np
 from PIL.Image import Image
@@ -35,6 +35,14 @@ type Channels = Literal["rgb", "bgr"]
 """The order of an array's colours. OpenCV's is `bgr`."""
 
 
+class LimitedFile(io.BytesIO):
+    """A file's content, which is refused if it is a video of over `max_frames`. Messages call it `name`."""
+
+    def __init__(self, content: bytes, name: str, max_frames: int) -> None:
+        super().__init__(content)
+        self.name, self.max_frames = name, max_frames
+
+
 @dataclass(frozen=True)
 class Presentation:
     """`length` frames, of which `read` decodes those asked for, in ascending order.
@@ -47,6 +55,22 @@ class Presentation:
     read: Callable[[Iterable[int]], Iterator[Frame]]
     keys: Sequence[int] = ()
     cost: Callable[[int], int] = lambda index: 1
+
+    @classmethod
+    def of(cls, name: str, frames: Sequence[Frame]) -> Self:
+        return cls(name, len(frames), lambda indices: (frames[index] for index in indices))
+
+    def timed(self, seconds: Sequence[float] | None) -> Self:
+        """With these times for its frames, if any are given."""
+        if seconds is None:
+            return self
+        if len(seconds) != self.length or not (np.isfinite(seconds).all() and (np.diff(seconds) > 0).all()):
+            raise InputError(
+                f"{self.name}: give {self.length} times in seconds, one for each frame, in rising order"
+            )
+        return replace(
+            self, read=lambda at: (replace(one, seconds=seconds[one.index]) for one in self.read(at))
+        )
 
     def spread(self, count: int) -> list[int]:
         """Up to `count` frames, the first among them, such that any 1 / (`count` - 2) of the clip holds one."""
@@ -111,12 +135,13 @@ def open_presentation(media: Media) -> Iterator[Presentation]:
     else:
         with open_file(media, name) as file:
             if (frame := read_image(file, name)) is not None:
-                yield Presentation(name, 1, lambda indices: (frame for _ in indices))
+                yield Presentation.of(name, [frame])
             else:
                 # FFmpeg is slow to import, and stills do without.
                 from bonaface.media.videos import open_video
 
-                with open_video(file, name) as video:
+                limit = file.max_frames if isinstance(file, LimitedFile) else MAX_FRAMES
+                with open_video(file, name, limit) as video:
                     yield Presentation(name, len(video), video.read, video.keys, video.cost)
 
 

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from typing import BinaryIO
 
 import av
@@ -25,7 +25,7 @@ MAX_THREADS = 4  # Each decodes a frame ahead of the one that is wanted.
 
 
 @contextmanager
-def open_video(file: BinaryIO, name: str) -> Iterator[Video]:
+def open_video(file: BinaryIO, name: str, max_frames: int = MAX_FRAMES) -> Iterator[Video]:
     """Its frames can be read until the block ends."""
     with ExitStack() as stack:
 
@@ -35,14 +35,9 @@ def open_video(file: BinaryIO, name: str) -> Iterator[Video]:
             return stack.enter_context(_container(file, name))
 
         with reading(name, "video"):
-            video = Video(rewind, name)
-        yield video
-
-
-def count_frames(file: BinaryIO, name: str) -> int:
-    """Without decoding any."""
-    with reading(name, "video"), _container(file, name) as container:
-        return len(_index(container, name)[0])
+            video = Video(rewind, name, max_frames)
+        with closing(video):
+            yield video
 
 
 def _container(file: BinaryIO, name: str) -> InputContainer:
@@ -62,9 +57,9 @@ class Video:
     duration, as in a browser's WebM. It decodes only the first picture: as in a player, the video starts there.
     """
 
-    def __init__(self, rewind: Callable[[], InputContainer], name: str) -> None:
+    def __init__(self, rewind: Callable[[], InputContainer], name: str, max_frames: int) -> None:
         self._rewind, self._name = rewind, name
-        times, key_times = _index(container := rewind(), name)
+        times, key_times = _index(container := rewind(), name, max_frames)
         self._is_avi = container.format.name == "avi"  # It has no presentation times, so frames are counted.
         self._wanted = times[0]
         # The first reading goes on from where this decoder stops.
@@ -80,6 +75,10 @@ class Video:
 
     def __len__(self) -> int:
         return len(self._times)
+
+    def close(self) -> None:
+        """Let go of the decoder, which a reading that has begun would otherwise hold until the collector ran."""
+        self._begun = None
 
     def seconds(self, index: int) -> float:
         """From the first frame to this one."""
@@ -97,7 +96,7 @@ class Video:
         """Decode the frames of these numbers, which must ascend."""
         with reading(self._name, "video"):
             for index, picture in self.pictures(indices):
-                yield upright(picture, self._name, index)
+                yield upright(picture, self._name, index, self.seconds(index))
 
     def pictures(self, indices: Iterable[int]) -> Iterator[tuple[int, av.VideoFrame]]:
         """As `read`, but with their numbers, and as the decoder gives them."""
@@ -150,7 +149,7 @@ class Video:
             yield place, picture
 
 
-def _index(container: InputContainer, name: str) -> tuple[list[int], list[int]]:
+def _index(container: InputContainer, name: str, max_frames: int) -> tuple[list[int], list[int]]:
     """Every frame's time in order, and the times of the key frames."""
     if not container.streams.video or container.streams.video[0].codec_context is None:
         raise MediaError(f"{name}: the file holds no video that can be decoded")
@@ -172,21 +171,21 @@ def _index(container: InputContainer, name: str) -> tuple[list[int], list[int]]:
             key_times.append(time)
         if packet.stream is stream and not packet.is_discard:
             times.append(time)
-            _check_length(name, max(declared, end) - times[0] * tick, len(times))
+            _check_length(name, max(declared, end) - times[0] * tick, len(times), max_frames)
     # What is missing could have been the attack, so a part is not judged for the whole.
     if not times or end < 0.95 * declared - 0.25:
         raise MediaError(f"{name}: the video is cut short, at {end:.1f} of {declared:.1f} seconds")
     return sorted(times), key_times
 
 
-def _check_length(name: str, seconds: float, frames: int) -> None:
-    if seconds > MAX_SECONDS or frames > MAX_FRAMES:
+def _check_length(name: str, seconds: float, frames: int, max_frames: int) -> None:
+    if seconds > MAX_SECONDS or frames > max_frames:
         raise LimitError(
-            f"{name}: the video is over the limit of {MAX_SECONDS // 60} minutes or {MAX_FRAMES} frames"
+            f"{name}: the video is over the limit of {max_frames} frames or {MAX_SECONDS // 60} minutes"
         )
 
 
-def upright(picture: av.VideoFrame, name: str, index: int) -> Frame:
+def upright(picture: av.VideoFrame, name: str, index: int, seconds: float) -> Frame:
     check_size(name, picture.width, picture.height, MAX_VIDEO_PIXELS)
     factor = reduction(picture.width, picture.height)
     width, height = max(picture.width // factor, 1), max(picture.height // factor, 1)
@@ -197,4 +196,4 @@ def upright(picture: av.VideoFrame, name: str, index: int) -> Frame:
         a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist()
         pixels, across, down = (pixels, a, d) if abs(a) >= abs(b) else (pixels.swapaxes(0, 1), c, b)
         pixels = pixels[:: -1 if down < 0 else 1, :: -1 if across < 0 else 1]
-    return Frame(np.ascontiguousarray(pixels), index, factor)
+    return Frame(np.ascontiguousarray(pixels), index, factor, seconds)

@@ -1,17 +1,20 @@
-"""Recipe files, in TOML."""
+"""Recipe files, in TOML, and the recipe that a caller asks for."""
 
 import os
 import re
+import textwrap
 import tomllib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
+import tomli_w
 
 from bonaface.errors import InputError
-from bonaface.recipes.presets import REGIONS
+from bonaface.recipes.extensions import Extensions
+from bonaface.recipes.overrides import recipe_from
+from bonaface.recipes.presets import preset
 from bonaface.recipes.recipe import Recipe
-from bonaface.recipes.tables import from_table
 
 MAX_BYTES = 1_000_000
 # tomllib takes memory by the square of the number of a key's parts, so a long key is found before parsing.
@@ -19,7 +22,32 @@ LONG_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+'
 TOO_DEEP = "it is nested too deeply to be a recipe"
 
 
-def read_recipe(path: str | os.PathLike[str]) -> Recipe:
+type RecipeSource = Recipe | Mapping[str, Any] | str | os.PathLike[str]
+"""A TOML file, or the table that one would hold."""
+
+
+def choose_recipe(
+    name: str | None, recipe: RecipeSource | None, extensions: Extensions = ()
+) -> Recipe | None:
+    """By a preset's name or from a source; None if the caller gave neither."""
+    if name is not None and recipe is not None:
+        raise InputError("give a preset or a recipe, not both")
+    if name is not None:
+        return preset(name)
+    if recipe is None or isinstance(recipe, Recipe):
+        return recipe
+    return recipe_from(recipe, extensions) if isinstance(recipe, Mapping) else read_recipe(recipe, extensions)
+
+
+def to_toml(recipe: Recipe) -> str:
+    """What the recipe overrides, and then in comments the cues that it comes to, with all their settings."""
+    cues = {cue.name: cue.model_dump(exclude={"name"}, exclude_none=True) for cue in recipe.policy.cues}
+    comments = textwrap.indent(tomli_w.dumps({"cues": cues}), "# ")
+    heading = "# Its cues. To change a setting, remove the # from its line and from its cue's heading."
+    return f"{tomli_w.dumps(recipe.overrides)}\n{heading}\n\n{comments}"
+
+
+def read_recipe(path: str | os.PathLike[str], extensions: Extensions = ()) -> Recipe:
     """Read a recipe. Its `preset` key names one to start from, and its model files lie relative to it."""
     path = Path(path)
     try:
@@ -28,10 +56,7 @@ def read_recipe(path: str | os.PathLike[str]) -> Recipe:
         text = path.read_text(encoding="utf-8-sig")
         if LONG_KEY.search(text):
             raise ValueError(TOO_DEEP)
-        return from_table({"name": path.stem} | _expand(tomllib.loads(text), path.parent))
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise InputError(f"{path}: {'.'.join(map(str, first['loc'])) or 'recipe'}: {first['msg']}") from error
+        return recipe_from({"name": path.stem} | _expand(tomllib.loads(text), path.parent), extensions)
     except RecursionError:
         raise InputError(f"{path}: {TOO_DEEP}") from None
     except UnicodeDecodeError as error:
@@ -41,15 +66,11 @@ def read_recipe(path: str | os.PathLike[str]) -> Recipe:
 
 
 def _expand(value: Any, folder: Path, key: str = "") -> Any:
-    """Spell out named regions and relative paths."""
+    """Spell out relative paths."""
     if isinstance(value, dict):
         return {name: _expand(item, folder, name) for name, item in value.items()}
     if isinstance(value, list):
         return [_expand(item, folder) for item in value]
     if key == "file" and isinstance(value, str):
         return str((folder / Path(value.replace("\\", "/")).expanduser()).resolve())
-    if key == "region" and isinstance(value, str):
-        if value not in REGIONS:
-            raise ValueError(f"there is no region {value!r}; choose from {', '.join(REGIONS)}")
-        return REGIONS[value]
     return value

@@ -1,11 +1,12 @@
 """The named recipes. docs/accuracy.md says how the default's numbers were chosen."""
 
-from dataclasses import replace
+import math
+from copy import replace
 
+from bonaface.cues import Classifiers, Contrast, Edges, Familiarity, OneClass, Taught
 from bonaface.errors import InputError
-from bonaface.recipes.cues import Classifiers, Contrast, Edges, Familiarity, OneClass, Taught
-from bonaface.recipes.networks import Classifier, Dinov2, MiniFASNet, Onnx, Region, Torch, View
-from bonaface.recipes.recipe import Recipe
+from bonaface.features.specs import Classifier, Dinov2, Features, MiniFASNet, Onnx, Region, Torch, View
+from bonaface.recipes.recipe import Policy, Recipe
 
 REGIONS = {
     "R1": Region(centre_y=0.45, width=2.0, height=2.4),  # the face
@@ -17,7 +18,7 @@ REGIONS = {
 
 LOG_ODDS = 0.05  # what one unit of a classifier's log-odds is worth in a score
 UNSURE = -4 * LOG_ODDS, 4 * LOG_ODDS
-NOT_YET_REFUSED = UNSURE[0], None
+NOT_YET_REFUSED = UNSURE[0], math.inf
 
 # The views share a region and an encoder, so they cost one pass through the network. The last block sees
 # bezels, paper and hands, and the inner ones the tones and textures of a picture that fills the frame.
@@ -44,12 +45,9 @@ CONDITIONS = tuple((one.layer(layer), theta) for one in PAIR for layer, theta in
 LAYERS = {one.layer(layer): theta for one in PAIR for layer, theta in ((4, 30.0), (10, 15.0), (12, 6.0))}
 
 CLASSIFIERS = Classifiers(name="classifiers", features=("v2", "v1se"), conditions=CONDITIONS, weight=LOG_ODDS)
-EDGES = Edges(name="edges", between=NOT_YET_REFUSED)
+EDGES = Edges(name="edges")
 
-DEFAULT = Recipe(
-    name="default",
-    views=VIEWS,
-    classifiers=PAIR + CLOSE_PAIR,
+POLICY = Policy(
     cues=(
         CLASSIFIERS,
         Familiarity(
@@ -83,9 +81,12 @@ DEFAULT = Recipe(
             between=UNSURE,
             instead_of="familiarity",
         ),
-        Taught(name="taught attacks", features=tuple(LAST_BLOCK), between=NOT_YET_REFUSED),
         EDGES,
+        Taught(name="taught attacks", features=tuple(LAST_BLOCK), between=NOT_YET_REFUSED),
     ),
+)
+DEFAULT = Recipe(
+    "default", Features(views=VIEWS, classifiers=PAIR + CLOSE_PAIR), POLICY, {"preset": "default"}
 )
 
 CELEBA_SPOOF = Classifier(
@@ -106,13 +107,8 @@ CELEBA_SPOOF = Classifier(
 def _non_commercial() -> Recipe:
     """The default with a third classifier, which the user supplies. It was trained on CelebA-Spoof."""
     three = replace(CLASSIFIERS, features=(*CLASSIFIERS.features, CELEBA_SPOOF.name))
-    return replace(
-        DEFAULT,
-        name="non-commercial",
-        classifiers=(*DEFAULT.classifiers, CELEBA_SPOOF),
-        cues=(three, *DEFAULT.cues[1:]),
-        needs_pair=True,
-    )
+    features = Features(views=VIEWS, classifiers=(*PAIR, *CLOSE_PAIR, CELEBA_SPOOF), needs_pair=True)
+    return Recipe("non-commercial", features, replace(POLICY, cues=(three, *POLICY.cues[1:])))
 
 
 def _paper(name: str, first: Torch) -> Recipe:
@@ -127,21 +123,12 @@ def _paper(name: str, first: Torch) -> Recipe:
         for region in ("R1", "R2", "R3", "R4")
     )
     model = OneClass(name="one-class", features=tuple(view.name for view in views))
-    return Recipe(
-        name=name,
-        views=views,
-        cues=(model,),
-        baseline=0,
-        threshold=model.contamination,
-        slack=None,
-        search_side=224,
-        min_context=0,
-        enrolment_frames=16,
-    )
+    policy = Policy(cues=(model,), baseline=0, threshold=model.contamination, slack=None, min_context=0)
+    return Recipe(name, Features(views=views, search_side=224, enrolment_frames=16), policy)
 
 
 PRESETS = {
-    recipe.name: recipe
+    recipe.name: replace(recipe, overrides={"preset": recipe.name})
     for recipe in (
         DEFAULT,
         replace(DEFAULT.without_pair(), name="no-classifiers"),

@@ -40,6 +40,7 @@ class Decision(BaseModel):
     cues: dict[str, float | None] = Field(
         description="Each cue's part in the score; null if it was not needed."
     )
+    missing_models: tuple[str, ...] = Field(description="Those for which weaker models stood in.")
     advice: str | None = Field(description="The first reason, as a sentence.")
     image: str | None = Field(description="The judged face as a base64 PNG. Match this image and no other.")
 

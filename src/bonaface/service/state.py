@@ -32,7 +32,7 @@ class State:
         self.guiding = WorkerPool("guiding", 1, config.queue // 4)
         self.pools = self.judging, self.learning, self.guiding
         self.metrics = Metrics(self.pools)
-        self._recipe_is_settled = config.research
+        self._approved_cues: set[str] = set()
         self.require_safe_recipe()
         verifier.prepare()
 
@@ -55,25 +55,26 @@ class State:
             with self.checking():
                 return self.verifier.check(media)
         result = self.verifier.verify(name, media)
-        self.require_safe_recipe()  # Afterwards, since another process may give the store its recipe at any time.
+        if (
+            result.cues.keys() != self._approved_cues
+        ):  # Another process may change the store's recipe at any time.
+            self.require_safe_recipe()
+            self._approved_cues = set(result.cues)
         return result
 
     def require_safe_recipe(self) -> None:
-        """A store keeps the recipe of its first enrolment, so once it has subjects it need not be asked again."""
-        if self._recipe_is_settled:
-            return
-        settled = self.verifier.has_subjects()
-        if (recipe := self.verifier.recipe).is_research:
+        if not self.config.research and (recipe := self.verifier.recipe).policy.is_research:
             raise StoreError(
                 f"the recipe {recipe.name!r} judges by the one-class model alone, which is no better than chance on "
                 "another day; to serve it for research, give --research"
             )
-        self._recipe_is_settled = settled
 
     def can_check(self) -> bool:
         """Whether there is anything to judge a stranger by."""
         recipe = self.verifier.recipe
-        return not recipe.is_research and (bool(recipe.classifiers) or self.verifier.has_subjects())
+        return not recipe.policy.is_research and (
+            bool(recipe.features.classifiers) or self.verifier.has_subjects()
+        )
 
     def require_checkable(self) -> None:
         self.require_safe_recipe()

@@ -1,14 +1,12 @@
 """The files of a request, as media for the library."""
 
-import io
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import IO, BinaryIO
 
-from bonaface.errors import InputError, LimitError, MediaError
-from bonaface.media.images import JPEG_START
-from bonaface.media.presentations import Media
-from bonaface.media.videos import count_frames
+from bonaface.errors import InputError
+from bonaface.media.images import is_image
+from bonaface.media.presentations import LimitedFile, Media
 from bonaface.redaction import redact
 
 MAX_VIDEO_FRAMES = 3600  # A small file can hold far more, and take a worker minutes to decode.
@@ -61,21 +59,10 @@ class Upload:
 
 
 def _open(file: File, *, frame: bool = False) -> BinaryIO:
-    content = io.BytesIO(file.content.read())
     # In quotes, it reads well in a message, and no decoder can take it for a path or a hint of the format.
-    content.name = name = repr(file.label)
-    length = _video_length(content)
-    if frame and length > 1:
-        raise InputError(f"{name}: several files are the frames of one clip, so send a video on its own")
-    if length > MAX_VIDEO_FRAMES:
-        raise LimitError(f"{name}: {length} frames is over the limit of {MAX_VIDEO_FRAMES}")
+    content = LimitedFile(file.content.read(), repr(file.label), MAX_VIDEO_FRAMES)
+    if frame and not is_image(content, content.name):
+        raise InputError(
+            f"{content.name} is not a picture: several files are the frames of one clip, so send a video on its own"
+        )
     return content
-
-
-def _video_length(file: BinaryIO) -> int:
-    if file.read(len(JPEG_START)) == JPEG_START:  # Most are, and FFmpeg takes a while to say so.
-        return 0
-    try:
-        return count_frames(file, file.name)
-    except MediaError:
-        return 0  # It is an image, or else its reader will say what is wrong with it.

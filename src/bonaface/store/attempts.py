@@ -26,7 +26,7 @@ type Claimant = str | Applicant
 """Whose attempts and lock these are: a subject, by name, or an applicant."""
 
 
-class Record(NamedTuple):
+class Row(NamedTuple):
     claimant: Claimant
     status: str
     expires: float
@@ -44,7 +44,7 @@ def add(db: Transaction, digest: str, who: Claimant, status: str, expires: float
     )
 
 
-def read(db: Transaction, digest: str, now: float) -> Record | None:
+def read(db: Transaction, digest: str, now: float) -> Row | None:
     """The attempt, unless it has expired."""
     query = sa.select(subjects.c.name, attempts).outerjoin_from(attempts, subjects)
     row = db.connection.execute(
@@ -53,7 +53,7 @@ def read(db: Transaction, digest: str, now: float) -> Record | None:
     return (
         None
         if row is None
-        else Record(row.name or Applicant(row.applicant), row.status, row.expires, row.sealed)
+        else Row(row.name or Applicant(row.applicant), row.status, row.expires, row.sealed)
     )
 
 

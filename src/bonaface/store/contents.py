@@ -47,7 +47,7 @@ class Subject:
         return any(enrolment.flagged for enrolment in self.enrolments)
 
 
-class Site(NamedTuple):
+class StoreState(NamedTuple):
     """The store's settings, and the versions that tell whether a cached model is current."""
 
     recipe: str | None

@@ -7,7 +7,7 @@ import os
 import shutil
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -31,9 +31,13 @@ def default_location() -> Path:
 
 
 class Database:
-    """An SQLite file is made by the first write, so a mistyped path leaves nothing behind."""
+    """An SQLite file is made by the first write, so a mistyped path leaves nothing behind.
 
-    def __init__(self, location: Location | None = None) -> None:
+    It is copied before it is migrated, unless it is `backed_up` already.
+    """
+
+    def __init__(self, location: Location | None = None, *, backed_up: bool = False) -> None:
+        self._backed_up = backed_up
         self._place = place = _place(default_location() if location is None else location)
         self.path = place if isinstance(place, Path) else None
         # A URL hides its password when it is made a string.
@@ -47,7 +51,7 @@ class Database:
             if self._engine is None:
                 from bonaface.store.engine import Engine
 
-                self._engine = Engine(self._place, self.name)
+                self._engine = Engine(self._place, self.name, self._backed_up)
             return self._engine
 
     @property
@@ -65,6 +69,13 @@ class Database:
             raise StoreError(f"there is no store at {self.name}; enrol someone to make one")
         return self.engine.transaction(writing=False)
 
+    def read[Value](self, query: Callable[[Transaction], Value], if_missing: Value) -> Value:
+        """For what has an answer even before the store is made."""
+        if not self.exists:
+            return if_missing
+        with self.reading() as db:
+            return query(db)
+
     def writing(self) -> AbstractContextManager[Transaction]:
         """A transaction that excludes other writers, and is on disk when the block ends."""
         if self.path is not None and not self.exists:
@@ -81,7 +92,10 @@ class Database:
         if self.path is None or not self.exists:
             yield self
             return
-        with tempfile.TemporaryDirectory() as folder, closing(Database(Path(folder, "copy.db"))) as copy:
+        with (
+            tempfile.TemporaryDirectory() as folder,
+            closing(Database(Path(folder, "copy.db"), backed_up=True)) as copy,
+        ):
             with self.engine.held_as_it_is() as outdated:
                 if outdated:
                     shutil.copyfile(self.path, copy.name)

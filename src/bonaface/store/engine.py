@@ -1,8 +1,12 @@
 """Connections to a store's database, and its migration."""
 
+import logging
+import os
+import sqlite3
+import tempfile
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +25,8 @@ MIGRATING = threading.Lock()  # Alembic keeps its context in a module's globals.
 class Engine:
     """For an SQLite file or a PostgreSQL database. `name` is what messages call it."""
 
-    def __init__(self, place: Path | sa.URL, name: str) -> None:
+    def __init__(self, place: Path | sa.URL, name: str, backed_up: bool = False) -> None:
+        self._backed_up = backed_up
         self._path, self._name = place if isinstance(place, Path) else None, name
         self.migrated = False
         if isinstance(place, sa.URL):
@@ -59,7 +64,7 @@ class Engine:
                 elif not writing:
                     connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
                 yield connection
-        except sa.exc.SQLAlchemyError as error:
+        except (sa.exc.SQLAlchemyError, sqlite3.Error) as error:
             cause = " ".join(str(getattr(error, "orig", error)).split())
             raise StoreError(f"cannot use the store {self._name}: {cause}") from error
 
@@ -74,8 +79,36 @@ class Engine:
                     connection.execute(sa.select(sa.func.pg_advisory_xact_lock(MIGRATION_LOCK)))
                 elif current is None:
                     self._path.chmod(0o600)  # An empty file that the user made is theirs alone from now on.
-                _upgrade(connection)
+                with self._keeping_a_copy(self._revision(connection)):
+                    _upgrade(connection)
         self.migrated = True
+
+    @contextmanager
+    def _keeping_a_copy(self, revision: str | None) -> Iterator[None]:
+        """Around a migration, which the release that wrote the store cannot undo. Other writers are locked out."""
+        if self._path is None or self._backed_up or revision in (None, tables.REVISION):
+            yield
+            return
+        try:
+            handle, copy = tempfile.mkstemp(
+                ".bak", f"{self._path.name}.revision-{revision}.", self._path.parent
+            )
+        except OSError as error:
+            raise StoreError(f"cannot copy {self._name} before migrating it: {error.strerror}") from error
+        os.close(handle)
+        try:
+            with closing(sqlite3.connect(self._path)) as source, closing(sqlite3.connect(copy)) as target:
+                source.backup(target)
+            yield
+        except BaseException:
+            Path(copy).unlink()  # The store is as it was.
+            raise
+        logging.getLogger("bonaface").warning(
+            "%s was migrated to this release. %s is a copy from before: it holds everyone's features, so delete it "
+            "once you will not go back.",
+            self._name,
+            copy,
+        )
 
     def _revision(self, connection: sa.Connection) -> str | None:
         names = sa.inspect(connection).get_table_names()

@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-REVISION = "2"
+REVISION = "3"
 VERSION_TABLE = "bonaface_version"
 
 metadata = sa.MetaData()
@@ -23,8 +23,6 @@ subjects = sa.Table(
     sa.Column("id", sa.Integer, primary_key=True),
     sa.Column("name", sa.Text, nullable=False, unique=True),
     sa.Column("version", sa.String(32), nullable=False),
-    # Always empty. SQLite before 3.35 cannot drop a column.
-    sa.Column("model", sa.LargeBinary, nullable=False, default=b""),
 )
 
 enrolments = sa.Table(

@@ -1,7 +1,7 @@
 """Every statement on subjects, enrolments, lessons and the site."""
 
 import secrets
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, fields
 from itertools import groupby
 from typing import Any
@@ -9,7 +9,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from bonaface.errors import InputError, unknown_subject
-from bonaface.store.contents import ID_LENGTH, Enrolment, Record, Site, Subject
+from bonaface.store.contents import ID_LENGTH, Enrolment, Record, StoreState, Subject
 from bonaface.store.tables import enrolments, lessons, site, subjects
 
 # Built once, because every verification runs it.
@@ -36,8 +36,8 @@ class Transaction:
     def __init__(self, connection: sa.Connection) -> None:
         self.connection = connection
 
-    def read_site(self, subject: str | None = None) -> Site:
-        return Site(*self.connection.execute(_SITE, {"name": subject}).one())
+    def read_state(self, subject: str | None = None) -> StoreState:
+        return StoreState(*self.connection.execute(_SITE, {"name": subject}).one())
 
     def set_recipe(self, recipe: str) -> None:
         self.connection.execute(site.update().values(recipe=recipe))
@@ -66,6 +66,11 @@ class Transaction:
             for who, group in groupby(rows, lambda r: r[0])
         ]
         return sorted(found, key=lambda subject: subject.name)
+
+    def read_subject(self, name: str) -> Subject:
+        if not (found := self.list_subjects(name)):
+            raise unknown_subject(name)
+        return found[0]
 
     def enrolment_ids(self, name: str) -> set[str]:
         return {one.id for subject in self.list_subjects(name) for one in subject.enrolments}
@@ -133,6 +138,19 @@ class Transaction:
     def remove_subject(self, name: str) -> None:
         if not self.connection.execute(subjects.delete().where(subjects.c.name == name)).rowcount:
             raise unknown_subject(name)
+
+    def rewrite_samples(self, convert: Callable[[str | None, bytes], bytes]) -> None:
+        """Of every enrolment and lesson, one at a time. `convert` is told whose each is, or None for a lesson."""
+        people = sa.select(enrolments.c.id, subjects.c.name).join_from(enrolments, subjects)
+        for table, owners in (enrolments, people), (lessons, sa.select(lessons.c.id, sa.null())):
+            for number, name in self.connection.execute(owners).all():
+                samples = self.connection.execute(
+                    sa.select(table.c.samples).where(table.c.id == number)
+                ).scalar_one()
+                self.connection.execute(
+                    table.update().where(table.c.id == number).values(samples=convert(name, samples))
+                )
+        self.renew_cohort()
 
     def is_taught(self, digest: str) -> bool:
         return self.connection.scalar(sa.select(lessons.c.id).where(lessons.c.digest == digest)) is not None

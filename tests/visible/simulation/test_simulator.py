@@ -3,8 +3,8 @@ import pytest
 
 from bonaface.faces.detectors import load_detector
 from bonaface.faces.geometry import FaceImage
+from bonaface.observations import Kind
 from bonaface.visible.demo import genuine_frame
-from bonaface.visible.observation import Kind
 from bonaface.visible.simulation import Simulator
 from tests.captures import grey
 

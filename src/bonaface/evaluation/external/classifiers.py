@@ -5,15 +5,15 @@ from pathlib import Path
 
 import numpy as np
 
+from bonaface.cues import Expert
 from bonaface.errors import InputError, ModelError
 from bonaface.evaluation.external.system import Answer, ExternalSystem, Probe
 from bonaface.faces.geometry import FaceImage
-from bonaface.features.availability import GET_THE_PAIR, has_pair, pin_hashes, runnable
 from bonaface.features.classifiers import classify, crop_for
 from bonaface.features.encoders import load_network
-from bonaface.recipes.cues import Expert
+from bonaface.features.specs import Classifier
+from bonaface.recipes.availability import GET_THE_PAIR, has_pair, pin_hashes, runnable
 from bonaface.recipes.files import read_recipe
-from bonaface.recipes.networks import Classifier
 from bonaface.recipes.presets import DEFAULT, PAIR
 from bonaface.recipes.recipe import Recipe
 from bonaface.results import Reason
@@ -31,7 +31,7 @@ class ClassifierSystem(ExternalSystem[list[FaceImage]]):
             type(self).__name__,
             self.classifiers,
             self.recipe.detector,
-            self.recipe.search_side,
+            self.recipe.features.search_side,
             self.device,
         )
 
@@ -54,13 +54,15 @@ class Experts(ClassifierSystem):
 
     def __init__(self, file: Path, device: str) -> None:
         recipe = read_recipe(file)
-        names = {name for cue in recipe.cues_of(Expert) for name in cue.features}
+        names = {name for cue in recipe.policy.cues_of(Expert) for name in cue.features}
         if not names:
             raise InputError(
                 f"{file} has no [[experts]] to run alone; to evaluate the whole recipe, use --recipe"
             )
         recipe = runnable(pin_hashes(recipe.without_pair()))
-        super().__init__(recipe, tuple(one for one in recipe.classifiers if one.name in names), device)
+        super().__init__(
+            recipe, tuple(one for one in recipe.features.classifiers if one.name in names), device
+        )
         self.name = recipe.name
         self.description = (
             f"The classifiers {', '.join(sorted(names))} alone, on faces from {recipe.detector}"

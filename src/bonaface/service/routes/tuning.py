@@ -12,7 +12,7 @@ from bonaface.service.replies import Taught
 from bonaface.service.routes.subjects import Clip
 from bonaface.service.state import Service, decoded
 from bonaface.service.uploads import Upload
-from bonaface.visible.calibration import Calibration
+from bonaface.visible.enrolling.calibration import Calibration
 
 router = APIRouter(tags=["tuning"])
 

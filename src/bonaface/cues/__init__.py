@@ -1,0 +1,24 @@
+"""Cues: the sources of evidence. Each is one module, here or in another package. docs/extending.md shows how."""
+
+from bonaface.cues.classifiers import Classifiers, Expert
+from bonaface.cues.contrast import Contrast
+from bonaface.cues.cue import Cue, Enrolments, Evidence
+from bonaface.cues.edges import Edges
+from bonaface.cues.familiarity import Familiarity
+from bonaface.cues.one_class import OneClass
+from bonaface.cues.taught import Taught
+
+BUILT_IN: tuple[type[Cue], ...] = (Classifiers, Contrast, Edges, Expert, Familiarity, OneClass, Taught)
+
+__all__ = [
+    "Classifiers",
+    "Contrast",
+    "Cue",
+    "Edges",
+    "Enrolments",
+    "Evidence",
+    "Expert",
+    "Familiarity",
+    "OneClass",
+    "Taught",
+]

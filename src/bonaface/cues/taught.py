@@ -1,0 +1,48 @@
+"""Attacks that a user has taught.
+
+Regressing them to 0 beside the simulated ones would pull genuine frames down nearly as far, since both are real
+where most other samples are simulated. So they are a penalty of their own.
+"""
+
+from functools import partial
+
+import numpy as np
+from pydantic import PositiveFloat
+
+from bonaface.cues.cue import Cue, Enrolments, Evidence, Group
+from bonaface.kernel.gaussian import inner_products
+from bonaface.observations import Kind, Observation
+
+TOLERANCE = 0.03
+# A face less like a taught attack than this has nothing to do with it, even if nobody is enrolled.
+UNRELATED = 0.7
+
+
+def _real_and_varied(names: tuple[str, ...], group: Group) -> np.ndarray:
+    enrolled = group.having(names)
+    varied = [one.simulated_rows(names)[np.equal(one.kinds, Kind.VARIATION)] for one in enrolled]
+    return np.vstack([one.rows(names) for one in enrolled] + varied)
+
+
+class Taught(Cue):
+    """Less than 0 by how much nearer a face is, by the views' mean cosine, to a taught attack than to an enrolment."""
+
+    kind = "taught"
+    weight: PositiveFloat = 3.0
+
+    def usable(self, enrolments: Enrolments) -> bool:
+        return bool(enrolments.taught.having(self.features))
+
+    def score(self, observation: Observation, enrolments: Enrolments) -> Evidence:
+        names = self.features
+        rows = observation.rows(names)
+
+        def nearest(group: Group) -> np.ndarray:
+            if not group.having(names):
+                return np.zeros(len(rows))
+            known = group.model(self, partial(_real_and_varied, names, group))
+            return inner_products(rows, known).max(axis=1) / len(names)
+
+        genuine = np.max([nearest(group) for group in (enrolments.own, enrolments.site) if group], axis=0)
+        lead = nearest(enrolments.taught) - np.maximum(genuine, UNRELATED)
+        return Evidence(-np.maximum(lead - TOLERANCE, 0))

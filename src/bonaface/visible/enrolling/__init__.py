@@ -1,0 +1,1 @@
+"""Changes to a store: its people, its taught attacks, its threshold and its recipe."""

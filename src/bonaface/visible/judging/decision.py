@@ -1,0 +1,123 @@
+"""One verdict for a presentation: a pure function of its observation and of its cues' evidence."""
+
+import math
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+
+from bonaface.cues import Cue, Evidence
+from bonaface.observations import Observation
+from bonaface.recipes.recipe import Policy, Recipe
+from bonaface.results import Reason, Result, Verdict
+from bonaface.visible.observing.segments import LASTING
+
+MAX_UNJUDGED, MAX_HIDDEN = 1 / 2, 1 / 5  # shares of a presentation's segments
+
+
+@dataclass(frozen=True, eq=False)
+class FaceScores:
+    """The evidence of some cues, added up. Arrays have an entry for each face.
+
+    Attributes
+    ----------
+    total : its score.
+    allowance : by how much a new light or camera alone could have lowered that.
+    admitted : whether any cue that can admit a face had something to say of it.
+    contributions : of each cue, NaN where it was not consulted or had nothing to say.
+    objections : which faces cannot be `live`, by the reason.
+    """
+
+    total: np.ndarray
+    allowance: np.ndarray | float = 0.0
+    admitted: np.ndarray | bool = True
+    contributions: dict[str, np.ndarray] = field(default_factory=dict)
+    objections: dict[Reason, np.ndarray] = field(default_factory=dict)
+
+    @classmethod
+    def before_evidence(cls, policy: Policy, observation: Observation) -> Self:
+        return cls(np.full(len(observation), float(policy.baseline)), admitted=False)
+
+    def adding(self, cue: Cue, evidence: Evidence, faces: np.ndarray, observation: Observation) -> Self:
+        """With a cue's evidence on the faces that the mask picks."""
+        scores, close_ups = np.where(faces, evidence.scores, np.nan), np.array(observation.close_ups, bool)
+        if (reason := evidence.objection) is not None:
+            objections = self.objections | {reason: (scores < 0) | self.objections.get(reason, False)}
+            return replace(
+                self, contributions=self.contributions | {cue.name: 0 * abs(scores)}, objections=objections
+            )
+        part = cue.contribution(scores, close_ups)
+        excused = cue.contribution(scores + evidence.allowance, close_ups) - part
+        spoke = ~np.isnan(scores)
+        return replace(
+            self,
+            total=self.total + np.where(spoke, part, 0),
+            allowance=self.allowance + np.where(spoke, excused, 0),
+            admitted=self.admitted | (spoke & cue.admits),
+            contributions=self.contributions | {cue.name: part},
+        )
+
+    def open_to(self, cue: Cue, policy: Policy) -> np.ndarray:
+        """Which faces these scores leave for a further cue to judge."""
+        low, high = cue.between
+        if not cue.admits and high == math.inf:
+            # A cue that only finds fault must see every face that could be part of a `live`.
+            low = min(low, policy.threshold - _slack(policy) - policy.baseline - 1e-9)
+        return (self.total > policy.baseline + low) & (self.total < policy.baseline + high)
+
+
+def judged_enough(observation: Observation) -> bool:
+    """Whether the segments that could be judged may speak for those that could not."""
+    faults, segments = observation.faults, len(observation) + len(observation.faults)
+    few = len(faults) <= MAX_UNJUDGED * segments and observation.hidden <= MAX_HIDDEN * segments
+    return bool(len(observation)) and few and LASTING.isdisjoint(faults)
+
+
+def _slack(policy: Policy) -> float:
+    return math.inf if policy.slack is None else policy.slack
+
+
+def fuse(policy: Policy, scores: np.ndarray) -> float:
+    """Good segments cannot make up for a bad one by more than the policy's slack."""
+    return float(min(scores.mean(), scores.min() + _slack(policy)))
+
+
+def _verdict(
+    policy: Policy, seen: Observation, scores: FaceScores, threshold: float
+) -> tuple[Verdict, tuple[Reason, ...]]:
+    # This comes before the scores, or a retry would tell an attacker that the part that was judged had passed.
+    if not judged_enough(seen):
+        return Verdict.RETRY, seen.commonest_faults
+    if not np.all(scores.admitted):
+        return Verdict.RETRY, (Reason.TOO_LITTLE_CONTEXT,)
+    if fuse(policy, at_best := scores.total + scores.allowance) < threshold:
+        return Verdict.ATTACK, (Reason.LOW_SCORE if at_best.max() < threshold else Reason.INCONSISTENT,)
+    if objections := tuple(reason for reason, faces in scores.objections.items() if faces.any()):
+        return Verdict.RETRY, objections
+    if fuse(policy, scores.total) < threshold:
+        return Verdict.RETRY, (Reason.UNFAMILIAR,)
+    return (Verdict.RETRY if seen.objections else Verdict.LIVE), seen.objections
+
+
+def decide(recipe: Recipe, observation: Observation, scores: FaceScores, threshold: float) -> Result:
+    """The result, but for its image."""
+    verdict, reasons = _verdict(recipe.policy, observation, scores, threshold)
+    # A retry carries no face, and no score that could be mistaken for a pass.
+    best = None if verdict is Verdict.RETRY else int(scores.total.argmax())
+    scored = best is not None or Reason.UNFAMILIAR in reasons
+    given = {name: part[~np.isnan(part)] for name, part in scores.contributions.items()}
+    return Result(
+        media=observation.media,
+        verdict=verdict,
+        score=fuse(recipe.policy, scores.total) if scored else None,
+        threshold=threshold,
+        reasons=reasons,
+        frames_used=len(observation),
+        frames_skipped=observation.skipped,
+        frame=None if best is None else observation.frames[best],
+        box=None if best is None else observation.boxes[best],
+        cues={
+            name: float(part.sum() / len(observation)) if part.size else None for name, part in given.items()
+        },
+        missing_models=recipe.missing_models,
+    )

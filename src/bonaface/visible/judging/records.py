@@ -1,0 +1,49 @@
+"""Reading a store's records as recipes and observations."""
+
+import json
+from functools import lru_cache
+
+from bonaface.errors import StoreError
+from bonaface.observations import Observation
+from bonaface.recipes.extensions import Extensions
+from bonaface.recipes.overrides import recipe_from
+from bonaface.recipes.recipe import Recipe
+from bonaface.store.contents import Record
+
+
+@lru_cache(maxsize=16)
+def parse_recipe(text: str, extensions: Extensions = ()) -> Recipe:
+    try:
+        return recipe_from(json.loads(text), extensions)
+    except ValueError as error:
+        raise StoreError(
+            f"the store's recipe needs an extension or a newer release of bonaface, or is damaged: {error}"
+        ) from error
+
+
+def record_of(observation: Observation, *, flagged: bool = False) -> Record:
+    return Record(
+        observation.digest,
+        len(observation),
+        observation.to_bytes(),
+        condition=observation.condition,
+        simulations=observation.simulations,
+        flagged=flagged,
+    )
+
+
+def _observation(record: Record, if_damaged: str) -> Observation:
+    try:
+        return Observation.from_bytes(record.samples)
+    except ValueError as error:
+        raise StoreError(if_damaged) from error
+
+
+def enrolled(record: Record, name: str) -> Observation:
+    advice = "remove it, or restore the store from a backup"
+    return _observation(record, f"the enrolment {record.id} of {name!r} is damaged; {advice}")
+
+
+def taught(record: Record, attack_type: str) -> Observation:
+    advice = "undo that type, and teach it again"
+    return _observation(record, f"a taught attack of the type {attack_type!r} is damaged; {advice}")

@@ -1,0 +1,1 @@
+"""Frames that arrive one at a time."""

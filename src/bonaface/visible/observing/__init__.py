@@ -1,0 +1,1 @@
+"""From a presentation to its observation: finding the faces, and measuring them."""

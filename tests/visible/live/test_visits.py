@@ -1,0 +1,89 @@
+from functools import cache, partial
+
+import cv2
+import numpy as np
+import pytest
+
+from bonaface import Reason, Result, Verdict
+from bonaface.media.feeds import Moment
+from bonaface.media.frames import Frame
+from bonaface.recipes.availability import runnable
+from bonaface.recipes.presets import DEFAULT
+from bonaface.visible.demo import attack_frame, empty_frame, genuine_frame
+from bonaface.visible.live.visits import VisitTracker
+from bonaface.visible.observing.inspection import inspect
+from tests.captures import beside
+
+# A scene is a letter for each tenth of a second. A | is a break in the stream.
+FRAMES = {
+    letter: Frame(pixels, ord(letter))
+    for letter, pixels in {
+        "a": genuine_frame(0),
+        "b": genuine_frame(1),  # the same person, a little moved
+        "p": attack_frame(0),
+        "2": beside(genuine_frame(0), 0.9),
+        "~": cv2.blur(genuine_frame(0), (21, 21)),
+        ".": empty_frame(),
+        "_": np.zeros((480, 640, 3), np.uint8),
+    }.items()
+}
+look_at = cache(lambda frame: inspect(runnable(DEFAULT), frame))
+
+
+def judge(looks):
+    seen = {chr(look.frame.index) for look in looks}
+    verdict = Verdict.RETRY if "2" in seen else Verdict.ATTACK if "p" in seen else Verdict.LIVE
+    return Result(media="", verdict=verdict, score=None, threshold=0)
+
+
+def visits(scene, step=0.1, preview=None):
+    moments = (
+        Moment(step * place, None if letter == "|" else partial(FRAMES.get, letter))
+        for place, letter in enumerate(scene)
+    )
+    return list(VisitTracker(look_at, judge).watch(moments, preview))
+
+
+STAY, AWAY = "ab" * 8, "." * 10
+
+
+@pytest.mark.parametrize(
+    ("scene", "expected"),
+    [
+        (AWAY + STAY * 5 + AWAY, "live"),
+        (STAY + AWAY + STAY, "live live"),
+        (STAY + "..." + STAY + "~~~" + STAY, "live"),
+        (STAY + "p" + STAY, "live"),
+        (STAY + "p" * 15 + STAY, "live attack live"),
+        ("p" * 60, "attack"),
+        ("aaaaaa" + "p" * 15, "attack"),
+        ("aaapppaaapppaaappp", "attack"),
+        (STAY + "ppp" + STAY, "live live"),
+        (STAY + "|" + STAY, "live live"),
+        ("aaaaaaa|aaaaaaa", ""),
+        (AWAY + "abab" + AWAY, ""),
+        ("a" * 8 + AWAY, ""),
+        ("2" * 40 + STAY * 2, "live"),
+        ("2" * 40 + AWAY + STAY, "retry live"),
+    ],
+)
+def test_one_verdict_for_each_visit(scene, expected):
+    assert [visit.verdict for visit in visits(scene)] == expected.split()
+
+
+def test_a_pulsed_camera_is_judged_on_its_lit_frames():
+    assert [visit.verdict for visit in visits("_a" * 60, step=1 / 60)] == ["live"]
+
+
+def test_a_visit_is_a_result_with_its_time():
+    live, attack = visits(AWAY + STAY + "p" * 15)
+    assert (bool(live), bool(attack)) == (True, False)
+    assert live.to_dict()["seconds"] == pytest.approx(2, abs=0.11) and "T" in live.to_dict()["time"]
+
+
+def test_the_preview_guides_the_person_and_then_holds_their_result():
+    shown = []
+    visits(".22" + STAY * 2, preview=shown.append)
+    assert [one.guidance for one in shown[:4]] == [Reason.NO_FACE, *[Reason.SEVERAL_FACES] * 2, None]
+    assert (shown[0].box, shown[3].result, shown[-1].result.verdict) == (None, None, "live")
+    assert shown[-1].box == look_at(FRAMES["b"]).box
