@@ -34,6 +34,7 @@ class Observation:
     Attributes
     ----------
     seconds : the time of each frame, which is NaN if neither its file nor the caller gave one.
+    turned : in a challenge that was passed, the numbers of the frames that show the turns.
     faults : what kept each of the others from being judged.
     objections : why it cannot be `live`, whatever its faces score.
     hidden : how many of those faults may have hidden a face that was there.
@@ -49,6 +50,7 @@ class Observation:
     boxes: tuple[Box, ...]
     close_ups: tuple[bool, ...]
     seconds: tuple[float, ...] = ()
+    turned: tuple[int, ...] = ()
     faults: tuple[Reason, ...] = ()
     objections: tuple[Reason, ...] = ()
     hidden: int = 0

@@ -40,9 +40,20 @@ class Reason(StrEnum):
     TOO_FEW_FRAMES = "too_few_frames", "Stay in view a little longer."
     FRAMED = "framed", "Straight edges box your face in, as a screen's would. Step away from them."
     UNFAMILIAR = "unfamiliar", "This may be a new light or camera. Try again in even light, or enrol here."
+    MOVED_EARLY = "moved_early", "Keep facing the camera until you are asked to turn."
+    MOVED_LATE = "moved_late", "Follow each prompt as soon as it appears, and turn your whole head."
+    WRONG_WAY = "wrong_way", "Turn your head the way that the arrow points."
+    FLAT = "flat", "Turn your head a little further, in good light, and keep the camera still."
+    FACE_LOST = "face_lost", "Turn more slowly, and keep your whole face in view."
     LOW_SCORE = "low_score", "This does not look like a live face."
     INCONSISTENT = "inconsistent", "Part of the clip does not look like a live face."
     PARTLY_NOT_SKIN = "partly_not_skin", "Part of the face does not reflect light as skin does."
+
+
+FAILED_MOVES = frozenset(
+    {Reason.MOVED_EARLY, Reason.MOVED_LATE, Reason.WRONG_WAY, Reason.FLAT, Reason.FACE_LOST}
+)
+"""What ends a challenge before any face is scored. So the person may be told, and learns nothing of the cues."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,9 +90,12 @@ class Result:
 
     @property
     def suspect(self) -> bool:
-        """Whether it was judged and did not pass. Whoever presented it should not be told which way it failed."""
-        return self.verdict is Verdict.ATTACK or not {Reason.FRAMED, Reason.UNFAMILIAR}.isdisjoint(
-            self.reasons
+        """Whether it was judged and did not pass, so that it should count towards a limit on tries.
+
+        Unless it is for a failed move, whoever presented it should not be told why.
+        """
+        return not self and (
+            self.score is not None or not {Reason.FRAMED, *FAILED_MOVES}.isdisjoint(self.reasons)
         )
 
     def to_dict(self) -> dict[str, Any]:

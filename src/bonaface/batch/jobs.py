@@ -120,7 +120,7 @@ class Extraction[AnyJob: Job](Task[AnyJob, LazyObservation]):
     def settings(self) -> object:
         features, policy = self.recipe.features, self.recipe.policy
         measuring = [cue for cue in policy.cues if cue.measures]
-        found_by = features.detector, features.search_side, policy.context, policy.takes_close_ups
+        found_by = features.detector, features.search_side, policy.min_context, policy.takes_close_ups
         return features.definitions, measuring, found_by, self.device, self.only
 
     @property

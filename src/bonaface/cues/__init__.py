@@ -7,6 +7,7 @@ from bonaface.cues.edges import Edges
 from bonaface.cues.familiarity import Familiarity
 from bonaface.cues.one_class import OneClass
 from bonaface.cues.taught import Taught
+from bonaface.cues.turns import Turns
 
 BUILT_IN: tuple[type[Cue], ...] = (Classifiers, Contrast, Edges, Expert, Familiarity, OneClass, Taught)
 
@@ -21,4 +22,5 @@ __all__ = [
     "Familiarity",
     "OneClass",
     "Taught",
+    "Turns",
 ]

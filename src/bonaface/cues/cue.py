@@ -70,11 +70,13 @@ class Evidence:
         NaN where the cue has nothing to say.
     allowance : by how much a new light or camera alone could have lowered the scores.
     objection : why the faces that it scores below 0 cannot be `live`. Such scores are not added to the others.
+    excuses : how much of the allowance of the cues before it is given back, since this evidence holds in any light.
     """
 
     scores: np.ndarray | float
     allowance: np.ndarray | float = 0.0
     objection: Reason | None = None
+    excuses: float = 0.0
 
 
 class Cue(Spec):

@@ -36,6 +36,11 @@ class Framing:
     def turned(self, turns: int) -> Self:
         return replace(self, pixels=_turn(self.pixels, turns), turns=turns)
 
+    def for_next(self, pixels: np.ndarray) -> Self:
+        """The same part of a further frame from the same camera, turned in the same way."""
+        (left, top), (height, width) = self.origin, pixels.shape[:2]
+        return replace(self, pixels=_turn(pixels[top : height - top, left : width - left], self.turns))
+
     def to_frame(self, corners: np.ndarray) -> np.ndarray:
         """The top left and bottom right corners of a box, in the pixels of the whole frame."""
         height, width = self.pixels.shape[:2]

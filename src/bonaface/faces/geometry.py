@@ -11,6 +11,15 @@ import numpy as np
 TEMPLATE = np.array([[-0.5, 0.0], [0.5, 0.0], [0.0, 0.57], [-0.41, 1.15], [0.41, 1.15]])
 
 
+def best_similarity(source: np.ndarray, target: np.ndarray) -> np.ndarray:
+    """The 2x3 turn, scaling and shift that takes some points nearest to others."""
+    start, end = (points[:, 0] + 1j * points[:, 1] for points in (source, target))
+    centred = start - start.mean()
+    turn = np.vdot(centred, end) / np.vdot(centred, centred)
+    origin = end.mean() - turn * start.mean()
+    return np.array([[turn.real, -turn.imag, origin.real], [turn.imag, turn.real, origin.imag]], float)
+
+
 @dataclass(frozen=True, eq=False)
 class Face:
     """A box (x, y, width, height) and five landmarks in the order of `TEMPLATE`, in pixels."""
@@ -45,16 +54,30 @@ class Face:
 
         Fitting all five keeps the scale steady when the head turns and the eyes draw together.
         """
-        template, points = (p[:, 0] + 1j * p[:, 1] for p in (TEMPLATE, self.landmarks))
-        centred = template - template.mean()
-        turn = np.vdot(centred, points) / np.vdot(centred, centred)
-        origin = points.mean() - turn * template.mean()
-        return np.array([[turn.real, -turn.imag, origin.real], [turn.imag, turn.real, origin.imag]])
+        return best_similarity(TEMPLATE, self.landmarks)
 
     @property
     def eye_distance(self) -> float:
         """In pixels, as it would be if the face looked straight at the camera."""
         return float(np.hypot(*self.pose[:, 0]))
+
+    @property
+    def yaw(self) -> float:
+        """How far the nose lies to the side of the eyes and mouth, in eye distances."""
+        eyes = self.landmarks[1] - self.landmarks[0]
+        return float(
+            (self.landmarks[2] - self.landmarks[[0, 1, 3, 4]].mean(axis=0)) @ eyes / (eyes @ eyes + 1e-9)
+        )
+
+    def transformed(self, similarity: np.ndarray) -> Face:
+        """By a 2x3 map, which may mirror it. Its box stays upright."""
+        linear, size = similarity[:, :2], self.box[2:]
+        centre, *landmarks = (
+            np.vstack([self.box[:2] + size / 2, self.landmarks]) @ linear.T + similarity[:, 2]
+        )
+        area = np.linalg.det(linear)
+        size, order = size * np.sqrt(abs(area)), [0, 1, 2, 3, 4] if area > 0 else [1, 0, 2, 4, 3]
+        return Face(np.append(centre - size / 2, size), np.array(landmarks)[order], self.confidence)
 
     def scaled(self, factor: float) -> Face:
         return Face(self.box * factor, self.landmarks * factor, self.confidence)

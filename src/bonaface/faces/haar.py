@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -15,7 +16,8 @@ MIN_WINDOWS = 2
 CLOSE_FACE, CLOSE_SIDE = 42, 64  # pixels, of a face and of the picture in which it is looked at closely
 # Where YuNet's box and eyes lie in a cascade's square, as shares of its side. The classifiers know boxes of that shape.
 FRONTAL = Face(np.array([0.09, -0.01, 0.82, 1.07]), 0.36 * TEMPLATE + (0.5, 0.39))
-PROFILE = Face(np.array([0.16, 0.1, 0.64, 0.87]), 0.25 * TEMPLATE + (0.31, 0.45))
+NOSE_ASIDE = np.outer([0, 0, 1, 0, 0], [-0.5, 0])
+PROFILE = Face(np.array([0.16, 0.1, 0.64, 0.87]), 0.25 * (TEMPLATE + NOSE_ASIDE) + (0.33, 0.45))
 
 
 def has_cascades() -> bool:
@@ -97,10 +99,4 @@ def _grouped(windows: np.ndarray) -> Iterator[np.ndarray]:
 
 
 def _face(usual: Face, square: np.ndarray, windows: int, to_picture: np.ndarray) -> Face:
-    face = usual.scaled(square[2]).moved(square[:2])
-    size = face.box[2:]
-    points = np.vstack([face.box[:2] + size / 2, face.landmarks]) @ to_picture[:, :2].T + to_picture[:, 2]
-    mirrored = np.linalg.det(to_picture[:, :2]) < 0
-    return Face(
-        np.append(points[0] - size / 2, size), points[[2, 1, 3, 5, 4]] if mirrored else points[1:], windows
-    )
+    return replace(usual, confidence=windows).scaled(square[2]).moved(square[:2]).transformed(to_picture)

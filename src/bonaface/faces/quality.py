@@ -18,6 +18,7 @@ MIN_SHARPNESS = 1.7  # a webcam in focus gives 2.5 to 5
 SKIN, SURROUNDINGS = (0.45, 2.0, 2.0), (0.5, 6.5, 6.5)  # regions, as for `region_transform`
 MIN_SKIN_IN_VIEW = 0.75
 MIN_NECK = 0.4  # eye distances of the frame below the chin
+MIN_FRAME = 1.9  # faces, along its longer side. The image that a matcher is handed has 1.7.
 
 
 def _highlights(pixels: np.ndarray) -> float:
@@ -51,7 +52,8 @@ def _share_in_view(pixels: np.ndarray, face: Face, extent: tuple[float, float, f
 def is_close_up(pixels: np.ndarray, face: Face, min_context: float) -> bool:
     """Whether the frame hides where a picture's edges would be. The lower one gives it away, by cutting the neck."""
     neck = float(len(pixels) - face.box[1] - face.box[3]) / face.eye_distance
-    return min_context > 0 and (neck < MIN_NECK or _share_in_view(pixels, face, SURROUNDINGS) < min_context)
+    cropped = neck < MIN_NECK or max(pixels.shape) < MIN_FRAME * face.size
+    return min_context > 0 and (cropped or _share_in_view(pixels, face, SURROUNDINGS) < min_context)
 
 
 def find_fault(pixels: np.ndarray, faces: Sequence[Face]) -> Reason | None:

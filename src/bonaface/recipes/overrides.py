@@ -82,6 +82,7 @@ class Overrides(Spec):
     min_context: Share | None = None
     max_enclosure: Share | None = None
     model: ModelTable = ModelTable()
+    challenge: dict[str, Any] = {}  # noqa: RUF012
     cues: dict[str, CueTable] = {}  # noqa: RUF012 (pydantic copies it)
 
 
@@ -99,6 +100,7 @@ def recipe_from(table: Table, extensions: Extensions = ()) -> Recipe:
     features = replace(start.features, classifiers=classifiers + experts, **measured)
     judged = given.model_dump(include={"probe_frames", "min_context"}, exclude_none=True)
     judged |= model.model_dump(include={"baseline", "threshold", "slack"}, exclude_none=True)
+    judged["challenge"] = _changed(start.policy.challenge, given.challenge, "challenge")
     policy = replace(start.policy, cues=_cues(given, start, cue_kinds), **judged)
     for cue in policy.cues_of(OneClass) if model.threshold is None else ():
         policy = replace(policy, threshold=cue.contamination)

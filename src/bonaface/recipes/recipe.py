@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
-from bonaface.cues import Contrast, Cue, OneClass
+from bonaface.cues import Contrast, Cue, OneClass, Turns
 from bonaface.cues.cue import ALWAYS
 from bonaface.errors import InputError
 from bonaface.faces.detectors import DetectorName
@@ -20,15 +20,17 @@ class Policy:
     Attributes
     ----------
     slack : a clip scores the mean of its frames, but no more than this above the worst.
-    min_context : with a smaller share of its surroundings in the frame, a face is a close-up. See `context`.
+    min_context : with a smaller share of its surroundings in the frame, a face is a close-up.
+    challenge : the further cue of a presentation that answers a challenge.
     """
 
     cues: tuple[Cue, ...]
     baseline: float = 0.65
     threshold: float = 0.65
     slack: float | None = 0.1
-    min_context: float | None = None
+    min_context: float = 0.38
     probe_frames: int = 6
+    challenge: Turns = field(default_factory=Turns)
 
     @cached_property
     def measures(self) -> Measures:
@@ -44,12 +46,6 @@ class Policy:
     @property
     def takes_close_ups(self) -> bool:
         return any(cue.close_ups for cue in self.cues)
-
-    @property
-    def context(self) -> float:
-        """`min_context` or its default, which is higher where only the surroundings can give a picture away."""
-        default = 0.38 if self.takes_close_ups else 0.45
-        return default if self.min_context is None else self.min_context
 
     @property
     def is_research(self) -> bool:

@@ -20,6 +20,8 @@ from bonaface.store.database import Database, Location
 from bonaface.visible.enrolling import adoption, calibration, enrolment, people, teaching, transfer
 from bonaface.visible.judging.site import Site
 from bonaface.visible.live import visits
+from bonaface.visible.live.challenge import Challenge
+from bonaface.visible.live.prompts import MOVES
 from bonaface.visible.live.stream import Stream
 from bonaface.visible.observing.inspection import inspect
 
@@ -134,6 +136,20 @@ class Verifier:
     def stream(self, name: str | None, frames: int = 30, *, channels: Channels = "rgb") -> Stream:
         """Start a presentation that is judged once `frames` have been pushed. With no name, as `check` does."""
         return Stream(self._site, _claim(name), frames, channels)
+
+    def challenge(
+        self,
+        name: str | None = None,
+        *,
+        moves: Sequence[str] = MOVES,
+        pace: float = 1,
+        channels: Channels = "rgb",
+    ) -> Challenge:
+        """Start asking someone to turn their head. With no name, they are judged as `check` does.
+
+        `moves` are those that may be asked for, and a `pace` of 0.5 gives twice the time for each.
+        """
+        return Challenge(self._site, _claim(name), moves, pace, channels)
 
     def watch(
         self,

@@ -47,12 +47,13 @@ class FaceScores:
                 self, contributions=self.contributions | {cue.name: 0 * abs(scores)}, objections=objections
             )
         part = cue.contribution(scores, close_ups)
-        excused = cue.contribution(scores + evidence.allowance, close_ups) - part
+        further = cue.contribution(scores + evidence.allowance, close_ups) - part
+        part = part + (excused := np.minimum(self.allowance, evidence.excuses))
         spoke = ~np.isnan(scores)
         return replace(
             self,
             total=self.total + np.where(spoke, part, 0),
-            allowance=self.allowance + np.where(spoke, excused, 0),
+            allowance=self.allowance + np.where(spoke, further - excused, 0),
             admitted=self.admitted | (spoke & cue.admits),
             contributions=self.contributions | {cue.name: part},
         )
@@ -102,8 +103,9 @@ def _verdict(
 def decide(recipe: Recipe, observation: Observation, scores: FaceScores, threshold: float) -> Result:
     """The result, but for its image."""
     verdict, reasons = _verdict(recipe.policy, observation, scores, threshold)
+    turned = np.isin(observation.frames, observation.turned)  # A matcher wants a frontal face.
     # A retry carries no face, and no score that could be mistaken for a pass.
-    best = None if verdict is Verdict.RETRY else int(scores.total.argmax())
+    best = None if verdict is Verdict.RETRY else int(np.where(turned, -np.inf, scores.total).argmax())
     scored = best is not None or Reason.UNFAMILIAR in reasons
     given = {name: part[~np.isnan(part)] for name, part in scores.contributions.items()}
     return Result(

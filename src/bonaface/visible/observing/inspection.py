@@ -77,7 +77,7 @@ def assess(
     image, policy = FaceImage(framing.pixels, faces[0]), recipe.policy
     if fault := find_fault(image.pixels, faces):
         return Inspection(frame, framing, image.face, fault)
-    if (close_up := is_close_up(*image, policy.context)) and not policy.takes_close_ups:
+    if (close_up := is_close_up(*image, policy.min_context)) and not policy.takes_close_ups:
         return Inspection(frame, framing, image.face, Reason.TOO_LITTLE_CONTEXT, close_up)
     # The search for a second face runs beside the networks.
     measures: Measures = {

@@ -80,7 +80,7 @@ def observe(
 ) -> LazyObservation:
     """Find the faces of up to so many frames. With `identify`, the observation gets a digest of their pixels."""
     found = select(
-        presentation, frames, inspect_frame or partial(inspect, recipe, ahead=_ahead(recipe, device))
+        presentation, frames, inspect_frame or partial(inspect, recipe, ahead=first_measured(recipe, device))
     )
     faces = found.usable
     empty = EMPTY - {Reason.NO_FACE} if load_detector(recipe.detector).misses_faces else EMPTY
@@ -103,7 +103,7 @@ def observe(
     )
 
 
-def _ahead(recipe: Recipe, device: str) -> set[str]:
+def first_measured(recipe: Recipe, device: str) -> set[str]:
     """What every face needs, and one core measures quickly. A GPU waits for a batch."""
     first = recipe.policy.first_features if parse_device(device)[0] == "cpu" else ()
     return set(first) - {view.name for view in recipe.features.views}

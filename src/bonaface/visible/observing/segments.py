@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from bonaface.machine import parallel_map
 from bonaface.media.frames import Frame
 from bonaface.media.presentations import Presentation
-from bonaface.results import Reason
+from bonaface.results import FAILED_MOVES, Reason
 from bonaface.visible.observing.inspection import Inspection
 
 # Nobody could be seen, as when a person walks up or an infrared lamp is off. Other faults hide a visible face.
 EMPTY = frozenset({Reason.NO_FACE, Reason.TOO_DARK, Reason.TOO_SMALL})
 # These do not pass from one frame to the next, and each is a way to show a picture without having it judged.
-LASTING = frozenset({Reason.SEVERAL_FACES, Reason.TOO_LITTLE_CONTEXT})
+LASTING = frozenset({Reason.SEVERAL_FACES, Reason.TOO_LITTLE_CONTEXT}) | FAILED_MOVES
 MAX_REREAD = 16  # frames that may have to be decoded again, to go back to a segment
 
 type Inspect = Callable[[Frame], Inspection]

@@ -1,0 +1,221 @@
+"""Asking a person to turn their head, and judging the frames that answer. It does no input or output of its own."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from bonaface.errors import InputError
+from bonaface.faces.detectors import load_detector, search_sides
+from bonaface.faces.framing import Framing
+from bonaface.faces.geometry import Face
+from bonaface.faces.tracking import Head, HeadTracker, unexplained_change
+from bonaface.media.frames import Frame
+from bonaface.media.presentations import Channels, Presentation, Still, in_rgb, read_still
+from bonaface.results import Reason, Result
+from bonaface.visible.judging.site import Site
+from bonaface.visible.live.prompts import CENTRE, MOVES, RETURNED, Prompts
+from bonaface.visible.observing.inspection import Inspection, assess, inspect
+from bonaface.visible.observing.observer import first_measured, observe
+from bonaface.visible.observing.segments import LASTING
+
+# In seconds: between the frames that are tracked, and between those that a detector searches.
+TRACK_EVERY, SEARCH_EVERY = 0.045, 0.19
+TIME_TO_BEGIN, MAX_UNSEEN = 20, 1.0
+MAX_YAW = 0.15  # of the face that a challenge starts from
+# Over all the turns: the least relief or roundness for each unit of turn, and the least change that no warp explains.
+MIN_RELIEF, MIN_ROUNDNESS, MIN_CHANGE, MIN_CHANGE_OVER_NOISE = 0.06, 0.12, 0.08, 1.2
+STILL, MAX_MEASURED = 0.02, 0.35  # turns: between two frames that show only noise, and that is tracked well
+
+
+@dataclass(eq=False)
+class _Turn:
+    """The head in the two frames before it was asked to turn, and in those of the turn itself."""
+
+    before_rest: Head
+    rest: Head
+    heads: list[Head] = field(default_factory=list)
+
+
+class Challenge:
+    """Make it with `Verifier.challenge`, and use it from one thread at a time.
+
+    Show the person `prompt`, or `guidance` while there is any, and `push` each frame until there is a `result`.
+    """
+
+    def __init__(
+        self,
+        site: Site,
+        name: str | None,
+        moves: Sequence[str] = MOVES,
+        pace: float = 1,
+        channels: Channels = "rgb",
+    ) -> None:
+        scorer = site.any_scorer(name)
+        if name is not None or scorer.recipe.policy.is_research:
+            scorer.require_admitting()
+        self._scorer, self._device = scorer.with_cue(scorer.recipe.policy.challenge), site.device
+        self._recipe, self._channels = self._scorer.recipe, channels
+        self._prompts = Prompts(self._recipe.policy.challenge.count, moves, pace)
+        self._tracker: HeadTracker | None = None
+        self._samples: list[Inspection] = []  # for the cues: the first frame, each turn, and each return
+        self._turns: list[_Turn] = []
+        self._pushed, self._first_pushed = 0, math.inf
+        self._last_pushed = self._last_tracked = self._last_searched = self._last_seen = -math.inf
+        self.result: Result | None = None
+        self.guidance: Reason | None = Reason.NO_FACE
+        """What the person must change before the first move is asked for, or None."""
+
+    @property
+    def prompt(self) -> str:
+        """`centre`, `left` or `right`. Left is the person's own."""
+        return self._prompts.prompt
+
+    @property
+    def begun(self) -> bool:
+        """Whether a move has been asked for. From then on, a try that is abandoned should count as a failure."""
+        return self._prompts.begun
+
+    @property
+    def progress(self) -> float:
+        """The share of the turns that are done."""
+        return self._prompts.done / self._prompts.turns
+
+    def push(self, frame: Still | Frame, seconds: float) -> Result | None:
+        """Add a frame that is not mirrored, with its time by any clock of yours. Return the result once there is one."""
+        if not (math.isfinite(seconds) and seconds >= self._last_pushed):
+            raise InputError(f"a frame's time is a number of seconds that never goes back, not {seconds!r}")
+        if self.result is None and seconds - self._last_tracked >= TRACK_EVERY:
+            frame = (
+                frame if isinstance(frame, Frame) else read_still(in_rgb(frame, self._channels), self._pushed)
+            )
+            self._last_tracked, self._first_pushed = seconds, min(self._first_pushed, seconds)
+            fault = self._advance(replace(frame, seconds=seconds))
+            if fault or self._prompts.finished:
+                self.result = self._judge(fault or (None if self._is_solid() else Reason.FLAT))
+        self._pushed, self._last_pushed = self._pushed + 1, seconds
+        return self.result
+
+    def finish(self) -> Result:
+        """The result. If there is none yet, the try ends here as a `retry`."""
+        if self.result is None:
+            self.result = self._judge(
+                Reason.MOVED_LATE if self.begun else self.guidance or Reason.TOO_FEW_FRAMES
+            )
+        return self.result
+
+    def _advance(self, frame: Frame) -> Reason | None:
+        """Why the try ends with this frame, if it does."""
+        if self._tracker is None:
+            self._begin(frame)
+        elif (fault := self._follow(self._tracker, frame)) and not self.begun:
+            self._tracker = None  # Nothing has been asked yet, so nothing is lost by starting again.
+        elif self.begun:
+            return fault
+        waited = frame.seconds - self._first_pushed > TIME_TO_BEGIN
+        return (self.guidance or Reason.NO_FACE) if waited else None
+
+    def _may_search(self, frame: Frame) -> bool:
+        if due := frame.seconds - self._last_searched >= SEARCH_EVERY:
+            self._last_searched = frame.seconds
+        return due
+
+    def _begin(self, frame: Frame) -> None:
+        if not self._may_search(frame):
+            return
+        seen = inspect(self._recipe, frame, ahead=first_measured(self._recipe, self._device))
+        self.guidance = seen.fault or (Reason.NO_FACE if abs(seen.image.face.yaw) > MAX_YAW else None)
+        if self.guidance is None:
+            self._tracker, self._samples = HeadTracker(*seen.image), [seen]
+            self._last_seen = frame.seconds
+            self._prompts.start(frame.seconds)
+
+    def _follow(self, tracker: HeadTracker, frame: Frame) -> Reason | None:
+        prompts, first, before = self._prompts, self._samples[0], tracker.head
+        if frame.pixels.shape != first.frame.pixels.shape:
+            return Reason.FACE_LOST
+        framing = first.framing.for_next(frame.pixels)
+        head = tracker.follow(framing.pixels)
+        if head is None or (prompts.returning and not head.recognised):
+            head = self._find_again(tracker, frame, framing) or head
+        if head is None:  # Someone who turns far may be lost until they have come back.
+            gone = (
+                prompts.out_of_time(frame.seconds)
+                if prompts.returning
+                else frame.seconds - self._last_seen > MAX_UNSEEN
+            )
+            return Reason.FACE_LOST if gone or not self.begun else None
+        self._last_seen, was_resting, done = frame.seconds, prompts.resting, prompts.done
+        if fault := prompts.step(frame.seconds, head.turn, head.recognised):
+            return Reason.FLAT if fault is Reason.MOVED_LATE and self._only_tilted(head) else fault
+        if was_resting and not prompts.resting:
+            self._turns.append(_Turn(before, head))
+        elif not was_resting and RETURNED < abs(head.turn) < MAX_MEASURED:
+            self._turns[-1].heads.append(head)
+        if prompts.done > done or (prompts.resting and not was_resting):
+            self._samples.append(self._inspect(frame, framing, head))
+        elif self._samples[-1].fault and self._may_search(frame):  # A move may have blurred it.
+            self._samples[-1] = self._inspect(frame, framing, head)
+        return self._samples[-1].fault if self._samples[-1].fault in LASTING else None
+
+    def _only_tilted(self, head: Head) -> bool:
+        """Whether the face has narrowed without turning, as a picture does that is tilted on cue."""
+        width, height = np.ptp(head.points, axis=0) / np.ptp(self._turns[-1].rest.points, axis=0)
+        return self.prompt != CENTRE and width < 0.92 * height
+
+    def _detect(self, framing: Framing) -> list[Face]:
+        return load_detector(self._recipe.detector)(
+            framing.pixels, search_sides(self._recipe.features.search_side)
+        )
+
+    def _find_again(self, tracker: HeadTracker, frame: Frame, framing: Framing) -> Head | None:
+        faces = self._detect(framing)[:1] if self._may_search(frame) else []
+        return (
+            tracker.recognise(framing.pixels, faces[0]) if faces and abs(faces[0].yaw) < 2 * MAX_YAW else None
+        )
+
+    def _inspect(self, frame: Frame, framing: Framing, head: Head) -> Inspection:
+        """The face that is followed, whatever else the detector finds, and even if it does not find that one."""
+        found = self._detect(framing)
+        own = [face for face in found if head.face.coincides(face)]
+        faces = [*(own[:1] or [head.face]), *(face for face in found if face not in own)]
+        return assess(self._recipe, frame, framing, faces, first_measured(self._recipe, self._device))
+
+    def _is_solid(self) -> bool:
+        heads = [head for turn in self._turns for head in turn.heads]
+        turns, solid = (
+            np.array([head.turn for head in heads]),
+            [(head.relief, head.roundness) for head in heads],
+        )
+        relief, roundness = turns @ np.reshape(solid, (-1, 2)) / (turns @ turns or 1)
+        furthest = [
+            (turn.rest, max(turn.heads, key=lambda head: abs(head.turn)))
+            for turn in self._turns
+            if turn.heads
+        ]
+        change = np.median([unexplained_change(*pair) for pair in furthest] or 0)
+        still = [
+            (turn.before_rest, turn.rest)
+            for turn in self._turns
+            if abs(turn.rest.turn - turn.before_rest.turn) < STILL
+        ]
+        noise = min((unexplained_change(*pair) for pair in still), default=0)
+        self.debug = relief, roundness, change, noise
+        # Glasses hide the sockets of the eyes, and a long face is hardly round, so either will do.
+        return bool(
+            (relief >= MIN_RELIEF or roundness >= MIN_ROUNDNESS)
+            and change >= max(MIN_CHANGE, MIN_CHANGE_OVER_NOISE * noise)
+        )
+
+    def _judge(self, fault: Reason | None) -> Result:
+        samples = {} if fault else {one.frame: one for one in self._samples}
+        clip = Presentation.of("<challenge>", list(samples))
+        seen = observe(self._recipe, clip, len(samples), self._device, inspect_frame=samples.__getitem__)
+        if fault:
+            seen.observation = replace(seen.observation, faults=(fault,))
+        else:
+            seen.observation = replace(
+                seen.observation, turned=tuple(frame.index for frame in list(samples)[1::2])
+            )
+        return self._scorer.judge(seen).result
