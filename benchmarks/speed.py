@@ -249,9 +249,8 @@ def main() -> None:
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         benchmark, recipe = Benchmark(options, Path(folder)), Verifier(Path(folder, "none.db")).recipe
-        print(
-            f"{platform.machine()}, {os.cpu_count()} cores, {recipe.detector}, {'with' if recipe.features.pair else 'no'} pair"
-        )
+        pair = "with" if recipe.features.pair else "no"
+        print(f"{platform.machine()}, {os.cpu_count()} cores, {recipe.detector}, {pair} pair")
         for part in options.only:
             getattr(benchmark, part)()
 

@@ -104,7 +104,8 @@ class Scoring:
         finally:
             if self._site.state(name) != self._states[name]:
                 raise StoreError(
-                    f"{self._site.store.name} changed during the run; run it again, which scores the affected rows afresh"
+                    f"{self._site.store.name} changed during the run; "
+                    "run it again, which scores the affected rows afresh"
                 )
 
 

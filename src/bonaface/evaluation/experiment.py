@@ -101,7 +101,10 @@ def run_experiment(
                 "Dataset": f"{dataset.root.name} ({dataset.kind})",
                 "Protocol": f"{plan.name}. {plan.rule}",
                 **runner.facts(),
-                "Frames": f"Up to {recipe.features.enrolment_frames} an enrolment and {recipe.policy.probe_frames} a probe",
+                "Frames": (
+                    f"Up to {recipe.features.enrolment_frames} an enrolment "
+                    f"and {recipe.policy.probe_frames} a probe"
+                ),
             },
             tables=[*tables, *_not_enrolled(runner, dev + test), *readings.tables()],
             warnings=readings.warnings(),

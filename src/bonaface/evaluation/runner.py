@@ -193,7 +193,10 @@ class RecipeRunner(Runner):
         own_boxes = "" if self.dataset.kind in ("manifest", "nuaa") else ", at the dataset's own positions"
         return {
             "Stores": "One for each cohort (site)" if self.site else "One for each person (solo)",
-            "Recipe": f"{recipe.name}: {len(recipe.features.views)} views through {', '.join(networks)}, on {self.device}",
+            "Recipe": (
+                f"{recipe.name}: {len(recipe.features.views)} views "
+                f"through {', '.join(networks)}, on {self.device}"
+            ),
             "Cues": ", ".join(cue.name for cue in recipe.policy.cues),
             "Photometric normalisation": ", ".join(
                 dict.fromkeys(view.photometric for view in recipe.features.views)
@@ -208,9 +211,8 @@ class RecipeRunner(Runner):
                 tempfile.TemporaryDirectory(prefix=".store-", dir=self.readings.folder) as folder,
                 closing(Database(Path(folder, "people.db"))) as store,
             ):
-                site = Site(
-                    store, overridden(self.recipe)
-                )  # as it was written, with any models that are missing
+                # The recipe as it was written, with any models that are missing.
+                site = Site(store, overridden(self.recipe))
                 refusals = {
                     subject: self._enrol(site, fold, subject, items)
                     for subject, items in part.enrolment.items()
