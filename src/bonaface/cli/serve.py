@@ -1,5 +1,6 @@
 """`bonaface serve`."""
 
+import logging
 import os
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
@@ -50,6 +51,7 @@ def serve(**options: Any) -> None:
     from bonaface import Verifier
     from bonaface.service.app import create_app
     from bonaface.service.config import key_file, saved_key
+    from bonaface.service.monitoring import log, logging_to_stderr
     from bonaface.service.server import Listener
 
     if options["tls_key"] and not options["tls_cert"]:
@@ -61,7 +63,7 @@ def serve(**options: Any) -> None:
     extra = _spectral_routes(options["spectral_model"], options["reader"])
     click.echo("Loading the networks. A first run downloads them.")
     choices = {name: options[name] for name in ("preset", "recipe", "device")}
-    with Verifier(options["store"], **choices) as verifier:
+    with logging_to_stderr(), Verifier(options["store"], **choices) as verifier:
         app = create_app(verifier, config, extra)
         # The operator's own key is not printed, since the output of a service is often kept.
         key = "from BONAFACE_API_KEY" if given_key else f"{config.key}  (kept in {key_file()})"
@@ -69,7 +71,8 @@ def serve(**options: Any) -> None:
         click.echo(f"\n  Store    {printable(verifier.store.name)}\n  API key  {key}")
         click.echo(f"  API      {listener.url}/docs\n  Page     {listener.url}/{link}\n")
         if listener.exposed and not options["tls_cert"]:
-            click.echo("Warning: without HTTPS, the key and faces cross the network in the clear.", err=True)
+            warning = "Warning: without HTTPS, the key and faces cross the network in the clear."
+            log("warning", logging.WARNING, message=warning)
         listener.run(app)
 
 

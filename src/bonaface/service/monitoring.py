@@ -3,7 +3,8 @@
 import json
 import logging
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
@@ -17,9 +18,35 @@ logger = logging.getLogger("bonaface.service")
 BUCKETS = (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30)
 
 
-def log(event: str, level: int = logging.INFO, **fields: object) -> None:
+def _line(event: str, **fields: object) -> str:
     now = datetime.now(UTC).isoformat(timespec="milliseconds")
-    logger.log(level, "%s", json.dumps({"time": now, "event": event, **fields}))
+    return json.dumps({"time": now, "event": event, **fields})
+
+
+def log(event: str, level: int = logging.INFO, **fields: object) -> None:
+    logger.log(level, "%s", _line(event, **fields))
+
+
+class _JsonLines(logging.Formatter):
+    """The service's own messages are JSON already, and the library's are sentences."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        message = record.getMessage()
+        return message if record.name == logger.name else _line(record.levelname.lower(), message=message)
+
+
+@contextmanager
+def logging_to_stderr() -> Iterator[None]:
+    """Write the service's events and the library's warnings to standard error, each as a line of JSON."""
+    library, handler, level = logging.getLogger("bonaface"), logging.StreamHandler(), logger.level
+    handler.setFormatter(_JsonLines())
+    library.addHandler(handler)
+    logger.setLevel(logging.INFO)
+    try:
+        yield
+    finally:
+        library.removeHandler(handler)
+        logger.setLevel(level)
 
 
 class Metrics:

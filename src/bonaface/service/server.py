@@ -10,7 +10,6 @@ import uvicorn
 from fastapi import FastAPI
 
 from bonaface.errors import InputError
-from bonaface.service.monitoring import logger
 
 MIN_EXPOSED_KEY = 16
 
@@ -43,9 +42,7 @@ class Listener:
             raise InputError(f"beyond loopback, the API key needs at least {MIN_EXPOSED_KEY} characters")
 
     def run(self, app: FastAPI) -> None:
-        """Serve until told to stop, then finish the requests in hand. The log goes to standard error."""
-        logger.addHandler(logging.StreamHandler())
-        logger.setLevel(logging.INFO)
+        """Serve until told to stop, then finish the requests in hand."""
         logging.getLogger("python_multipart").setLevel(logging.ERROR)  # The sender of a bad form is told.
         config = uvicorn.Config(
             app,
