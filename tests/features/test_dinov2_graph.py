@@ -1,15 +1,19 @@
 """The ONNX graph against timm's implementation of the same weights."""
 
+from typing import get_args
+
 import numpy as np
 import pytest
 
 from bonaface.features import dinov2_graph
+from bonaface.features.specs import Tokens
+from bonaface.recipes.presets import DEFAULT
 from bonaface.runtime import open_session
 from bonaface.visible.demo import attack_frame, genuine_frame
 from bonaface.weights import files
 from bonaface.weights.catalogue import DINOV2_SMALL
 
-SIZE, BLOCKS = 70, (4, 9, 12)
+SIZE, BLOCKS = 70, (4, 6, 9, 12)
 CROPS = np.stack([genuine_frame(0)[100:380:4, 180:460:4], attack_frame(0)[100:380:4, 180:460:4]])
 PUBLISHED_NAMES = {
     "norm1": "norm1",
@@ -72,7 +76,7 @@ def session_of(blocks, precision):
     )
 
 
-@pytest.mark.parametrize(("precision", "least"), [("float32", 0.99999), ("float16", 0.999)])
+@pytest.mark.parametrize(("precision", "least"), [("float32", 0.99999), ("float16", 0.999), ("int8", 0.9)])
 def test_the_graph_pools_timms_tokens_at_every_block(expected, precision, least):
     session, expected = session_of(BLOCKS, precision), pooled(expected)
     found = np.stack([np.concatenate(session.run(None, {"pixels": crop[None]})) for crop in CROPS])
@@ -87,11 +91,17 @@ def test_the_graph_for_a_gpu_gives_a_batch_the_features_of_its_crops():
     assert session.run(None, {"pixels": CROPS})[0] == pytest.approx(alone, abs=1e-4)
 
 
-def test_eight_bit_rounding_moves_a_feature_less_than_another_picture_does(expected):
-    """Its size depends on the processor. What the cues need is that it stays well below the differences they judge."""
+def test_eight_bit_rounding_leaves_each_of_the_defaults_features_nearest_to_its_own_picture(expected):
+    """A cosine says little of inner blocks, where all pictures are alike.
+
+    A feature that moves by less than half of its distance from another picture's cannot be taken for that one.
+    """
     session, expected = session_of(BLOCKS, "int8"), pooled(expected)
     found = np.stack([np.concatenate(session.run(None, {"pixels": crop[None]})) for crop in CROPS])
-    rounding = np.linalg.norm(found - expected, axis=-1)
-    another = np.linalg.norm(expected - np.roll(expected, 1, axis=0), axis=-1)
-    print(np.round(rounding / another, 2))
-    assert (rounding < another / 2).all()
+    shares = np.linalg.norm(found - expected, axis=-1) / np.linalg.norm(expected[0] - expected[1], axis=-1)
+    poolings = get_args(Tokens.__value__)
+    worst = {
+        view.name: shares[:, BLOCKS.index(view.block), poolings.index(view.tokens)].max()
+        for view in DEFAULT.features.views
+    }
+    assert max(worst.values()) < 1 / 2, worst
