@@ -1,6 +1,7 @@
 """Stores that earlier releases wrote, from the demo's portrait. Never make them, or these figures, again."""
 
 import json
+import math
 import shutil
 import sqlite3
 from contextlib import closing
@@ -53,9 +54,19 @@ def test_its_model_of_recaptures_scores_as_it_did(verifier, probe, verified, che
 
 
 def test_its_lesson_still_counts_against_that_attack_alone(verifier):
-    genuine, attack = (verifier.verify("demo", FROZEN / probe) for probe in ("genuine.jpg", "attack.jpg"))
-    assert genuine.cues["taught attacks"] == 0
-    assert attack.score < verifier.threshold - 0.1
+    """By default, lessons are not consulted for a face that is refused without them, as this attack is."""
+
+    def scores():
+        return [verifier.verify("demo", FROZEN / probe).score for probe in ("genuine.jpg", "attack.jpg")]
+
+    always = {"taught attacks": {"between": [-math.inf, math.inf]}}
+    assert verifier.apply_recipe({**verifier.recipe.overrides, "cues": always}) == []
+    genuine, attack = scores()
+    assert verifier.unteach("print") == 1
+    genuine_untaught, attack_untaught = scores()
+    assert (genuine, attack_untaught) == (genuine_untaught, pytest.approx(0.434, abs=0.02))
+    # The loss alone would refuse a face that scored as the genuine one does.
+    assert genuine - (attack_untaught - attack) < verifier.threshold
 
 
 def test_without_the_pair_a_genuine_face_scores_about_as_it_did(verifier):
