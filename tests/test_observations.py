@@ -10,7 +10,10 @@ from tests.observations import observation
 FULL = observation(
     {"wide": [[1, 2, 3], [np.nan] * 3], "narrow": [[4], [5]]},
     close_ups=(True, False),
+    seconds=(0.0, 0.25),
     faults=(Reason.BLUR, Reason.NO_FACE),
+    objections=(Reason.TOO_FEW_FRAMES,),
+    hidden=1,
     skipped=3,
     light="12 grey",
     monochrome=True,
@@ -35,7 +38,7 @@ def spelled_out(seen):
 def test_every_field_survives_being_stored(seen):
     again = Observation.from_bytes(seen.to_bytes(), "clip")
     assert spelled_out(again) == spelled_out(seen)
-    assert {type(fault) for fault in again.faults} == {Reason}
+    assert {type(reason) for reason in again.faults + again.objections} == {Reason}
 
 
 def test_the_full_example_sets_every_field():
@@ -65,8 +68,7 @@ def test_a_flipped_bit_anywhere_is_noticed_or_harmless():
 
 
 def test_features_are_added_face_by_face():
-    seen = observation(faces=3)
-    seen.add({"a": np.ones((1, 2))}, np.array([False, True, False]))
+    seen = observation(faces=3).with_features({"a": np.ones((1, 2))}, np.array([False, True, False]))
     assert seen.unmeasured(["a"]).tolist() == [True, False, True]
     assert seen.unmeasured(["a", "b"]).all()
 

@@ -1,5 +1,4 @@
 import json
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +9,7 @@ from bonaface.errors import MediaError
 from bonaface.features.classifiers import crop_for
 from bonaface.observations import Observation
 from bonaface.recipes.availability import runnable
+from bonaface.recipes.overrides import overridden
 from bonaface.recipes.presets import CLOSE_PAIR, LAST_BLOCK, PAIR
 from bonaface.spectral import CaptureReader
 from bonaface.spectral.methods import Method
@@ -28,14 +28,14 @@ def observed(job, recipe=QUICK, only=None):
 def test_a_job_gives_every_feature_and_its_simulations(pristine_synthetic):
     seen = observed(Job(pristine_synthetic / "0001/day1-1", 2, simulations=1))
     assert (seen.frames, seen.simulations, seen.camera, len(seen.digest)) == ((0, 1), 1, "320x240", 64)
-    assert set(seen.features) == set(QUICK.without_pair().features)
+    assert set(seen.features) == set(QUICK.without_pair().measurements)
 
 
 @with_pair
 def test_a_first_pass_leaves_out_the_costly_features(pristine_synthetic):
-    seen = observed(Job(pristine_synthetic / "0001/day1-1", 2), only=QUICK.first_features)
-    assert seen.has(QUICK.first_features)
-    assert seen.features.keys().isdisjoint(view.name for view in QUICK.views)
+    seen = observed(Job(pristine_synthetic / "0001/day1-1", 2), only=QUICK.policy.first_features)
+    assert seen.has(QUICK.policy.first_features)
+    assert seen.features.keys().isdisjoint(view.name for view in QUICK.features.views)
 
 
 def test_an_unreadable_file_is_an_output_and_leaves_its_group_as_it_would_be(pristine_synthetic):
@@ -47,7 +47,7 @@ def test_an_unreadable_file_is_an_output_and_leaves_its_group_as_it_would_be(pri
     assert isinstance(lost, MediaError)
     for output, job in (first, jobs[0]), (last, jobs[2]):
         together, alone = (
-            seen.rows(task.recipe.features) for seen in (Observation.from_bytes(output), observed(job))
+            seen.rows(task.recipe.measurements) for seen in (Observation.from_bytes(output), observed(job))
         )
         assert together == pytest.approx(alone, abs=1e-4)
 
@@ -59,7 +59,7 @@ def sketch(values):
 
 def test_the_feature_version_is_raised_when_features_change(tmp_path):
     """The pair's own outputs are checked whenever it is loaded, so only what it is shown is recorded here."""
-    recipe = replace(QUICK, detector="haar")
+    recipe = overridden(QUICK, detector="haar")
     seen = observed(Job(TESTS / "visible/frozen/genuine.jpg", simulations=1), recipe)
     now = {name: sketch(rows) for name, rows in seen.features.items()}
     now["simulations"] = sketch(seen.simulated["patches 4"])

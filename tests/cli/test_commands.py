@@ -131,7 +131,9 @@ def test_an_offline_folder_is_all_that_a_new_machine_needs(run, tmp_path, pair):
     machine = os.environ | {"XDG_CACHE_HOME": str(tmp_path / "cache"), "HF_HUB_OFFLINE": "1"}
     command = [sys.executable, "-m", "bonaface", "verify", "alice", "live.jpg", "--store", "people.db"]
     without = subprocess.run(command, env=machine | {"BONAFACE_MODELS": ""}, capture_output=True, text=True)
-    assert (without.returncode, without.stderr.count("\n")) == (2, 1)
+    lines = [line.partition(":")[0] for line in without.stderr.splitlines()]
+    # A store that was made without the pair warns of that and of YuNet, and then stops for want of DINOv2.
+    assert (without.returncode, lines) == (2, ["Error"] if pair else ["Warning", "Warning", "Error"])
     assert subprocess.run(command, env=machine | {"BONAFACE_MODELS": "models"}).returncode == 0
 
 

@@ -174,7 +174,7 @@ def test_a_local_run_reads_each_file_once_and_runs_dinov2_on_unclear_faces_alone
         score(tmp_path)
     assert_rows_are_the_verifiers(tmp_path)
     assert observe.call_count == count
-    measured = [(len(call.args[1]), call.args[2]) for call in extract.call_args_list]
+    measured = [(len(call.args[2]), call.args[3]) for call in extract.call_args_list]
     assert 0 < sum(faces for faces, names in measured if "class" in names) < count - 2
     assert max(faces for faces, names in measured if "v2" in names) > 1
 
@@ -196,10 +196,10 @@ def test_an_engine_without_the_store_is_sent_the_unclear_faces_again(alice_store
 def test_the_store_is_read_for_each_person_and_not_for_each_row(synthetic):
     def reads():
         with patch.object(
-            Transaction, "read_site", autospec=True, side_effect=Transaction.read_site
-        ) as read_site:
+            Transaction, "read_state", autospec=True, side_effect=Transaction.read_state
+        ) as read_state:
             score(synthetic, engine=Threads(1))
-        return read_site.call_count
+        return read_state.call_count
 
     of_twelve_rows = reads()
     (synthetic / "manifest.csv").write_text("path,subject\n0001/print,0001\n0002/print,0002\n")

@@ -189,7 +189,7 @@ def test_a_development_set_sets_the_threshold_unless_the_products_is_asked_for(s
     again = measure_files(synthetic / "out/scores-dev.csv", synthetic / "out/scores-eval.csv")
     assert summary["threshold_source"] == "eer on each fold's development set"
     assert (summary["threshold"], summary["hter"]) == (again["threshold"], again["hter"])
-    own = read_recipe(synthetic / "contrast.toml").threshold
+    own = read_recipe(synthetic / "contrast.toml").policy.threshold
     assert run(synthetic, "contrast", criterion="product")["threshold"] == own != summary["threshold"]
 
 

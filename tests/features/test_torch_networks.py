@@ -1,4 +1,4 @@
-from dataclasses import replace
+from copy import replace
 
 import numpy as np
 import pytest
@@ -75,7 +75,7 @@ def test_googlenet_comes_through_torchvisions_download_with_its_own_normalisatio
 
 def test_weights_that_cannot_be_had_name_the_way_out(offline):
     with pytest.raises(ModelError, match=r"--preset paper-inception.*`file` setting"):
-        torch_networks.weights_file(PRESETS["paper"].views[0].encoder)
+        torch_networks.weights_file(PRESETS["paper"].features.views[0].encoder)
     with pytest.raises(ModelError, match=r"cannot download timm/resnet18\.a1_in1k.*`file` setting"):
         torch_networks.weights_file(Torch(kind="timm", model="resnet18.a1_in1k", sha256="0" * 64))
 

@@ -189,7 +189,7 @@ from bonaface.media.presentations import open_presentation
 def read():
     with open_presentation(sys.argv[1]) as video:
         frames = len(list(video.read([0, 5])))
-    return frames, machine.cores() == 1 or machine._pool().submit(bool, 1).result(10)
+    return frames, all(machine.parallel_map(bool, [1, 2]))
 
 read()
 with multiprocessing.get_context("fork").Pool(1) as pool:

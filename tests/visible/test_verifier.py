@@ -75,7 +75,7 @@ def test_mistakes_in_names_and_stores_are_errors(alice, tmp_path):
 
 
 def test_a_store_keeps_its_recipe(alice_store):
-    with pytest.raises(InputError, match="one recipe"):
+    with pytest.raises(InputError, match=r"policy of this 'quick' differs.*recipe apply"):
         Verifier(alice_store, recipe=QUICK).enroll("bob", FRAME)
     assert Verifier(alice_store, preset="default").enroll("alice", genuine_clip()).added == 0
 

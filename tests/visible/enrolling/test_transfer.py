@@ -32,6 +32,7 @@ def test_an_export_by_name_keeps_the_taught_attacks_and_the_threshold(tmp_path):
     target = Verifier(tmp_path / "target.db")
     assert target.import_from(tmp_path / "alice.db") == ["alice"]
     result = target.verify("alice", MISSED)
+    assert result.cues["taught attacks"] == source.verify("alice", MISSED).cues["taught attacks"] < 0
     assert (bool(result), result.threshold, target.lessons()) == (False, 0.7, {"print": 1})
 
 

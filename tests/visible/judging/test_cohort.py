@@ -26,7 +26,7 @@ def test_a_second_camera_that_comes_late_joins_a_full_cohort(db):
     renewed = [enrol(db, f"person {number}", "door") for number in range(cohort.MEMBERS + 2)]
     assert renewed == [True] * cohort.MEMBERS + [False] * 2
     assert enrol(db, "latecomer", "kiosk")
-    cameras = [one.camera for one in cohort.read_state(db).observations]
+    cameras = [one.camera for one in cohort.read_members(db).observations]
     assert cameras == ["door"] * (cohort.MEMBERS - 1) + ["kiosk"]
 
 
@@ -34,7 +34,7 @@ def test_one_person_does_not_crowd_out_the_others(db, monkeypatch):
     monkeypatch.setattr(cohort, "MEMBERS", 3)
     for name, take in [*(("ann", take) for take in range(4)), ("bo", 0)]:
         enrol(db, name, "door", take)
-    assert [one.digest for one in cohort.read_state(db).observations] == ["ann 0", "ann 1", "bo 0"]
+    assert [one.digest for one in cohort.read_members(db).observations] == ["ann 0", "ann 1", "bo 0"]
 
 
 def test_a_flagged_enrolment_never_joins(db):

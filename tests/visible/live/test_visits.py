@@ -1,3 +1,4 @@
+from dataclasses import replace
 from functools import cache, partial
 
 import cv2
@@ -27,21 +28,25 @@ FRAMES = {
         "_": np.zeros((480, 640, 3), np.uint8),
     }.items()
 }
-look_at = cache(lambda frame: inspect(runnable(DEFAULT), frame))
+inspected = cache(lambda letter: inspect(runnable(DEFAULT), FRAMES[letter]))
 
 
-def judge(looks):
-    seen = {chr(look.frame.index) for look in looks}
+def inspect_frame(frame):
+    return replace(inspected(chr(frame.index)), frame=frame)
+
+
+def judge(inspections):
+    seen = {chr(one.frame.index) for one in inspections}
     verdict = Verdict.RETRY if "2" in seen else Verdict.ATTACK if "p" in seen else Verdict.LIVE
     return Result(media="", verdict=verdict, score=None, threshold=0)
 
 
 def visits(scene, step=0.1, preview=None):
-    moments = (
-        Moment(step * place, None if letter == "|" else partial(FRAMES.get, letter))
-        for place, letter in enumerate(scene)
-    )
-    return list(VisitTracker(look_at, judge).watch(moments, preview))
+    def moment(seconds, letter):
+        return Moment(seconds, None if letter == "|" else partial(replace, FRAMES[letter], seconds=seconds))
+
+    moments = (moment(step * place, letter) for place, letter in enumerate(scene))
+    return list(VisitTracker(inspect_frame, judge).watch(moments, preview))
 
 
 STAY, AWAY = "ab" * 8, "." * 10
@@ -86,4 +91,4 @@ def test_the_preview_guides_the_person_and_then_holds_their_result():
     visits(".22" + STAY * 2, preview=shown.append)
     assert [one.guidance for one in shown[:4]] == [Reason.NO_FACE, *[Reason.SEVERAL_FACES] * 2, None]
     assert (shown[0].box, shown[3].result, shown[-1].result.verdict) == (None, None, "live")
-    assert shown[-1].box == look_at(FRAMES["b"]).box
+    assert shown[-1].box == inspected("b").box
