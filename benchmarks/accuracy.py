@@ -21,7 +21,7 @@ def run(entry: Entry, recipe: Recipe, cache: Path) -> list[Scored]:
 
 def main() -> None:
     options, recipe = suites.parse_arguments(__doc__)
-    for suite, entries in suites.by_name(options.sets, recipe).items():
+    for suite, entries in suites.by_name(options, recipe).items():
         suites.report(
             suite, {entry: run(entry, recipe, options.cache) for entry in entries}, recipe, options.out
         )

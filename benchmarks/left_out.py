@@ -84,11 +84,11 @@ def main() -> None:
     options, recipe = suites.parse_arguments(__doc__)
     grid = GRID if recipe.features.pair else GRID_WITHOUT_PAIR
     points = [dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values())]
-    named = suites.by_name(options.sets, recipe)
+    named = suites.by_name(options, recipe)
     probes = {
         entry: list(probes_of(entry, recipe, options.cache)) for suite in named.values() for entry in suite
     }
-    counted = [entry for entry in named["enrolled"] if suites.counts_in_mean(entry.name, recipe)]
+    counted = [entry for entry in named["enrolled"] if suites.counts_in_mean(entry.name)]
     errors = [{entry: errors_at(point, recipe, probes[entry]) for entry in counted} for point in points]
 
     def best(without: str | None) -> Point:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.casts import CASTS, with_cast
 from bonaface.evaluation.datasets import open_dataset
 from bonaface.evaluation.protocols import Protocol
 from bonaface.evaluation.readings import open_readings
@@ -71,11 +72,45 @@ def strangers(sets: Path) -> list[Entry]:
     ]
 
 
-def by_name(sets: Path, recipe: Recipe) -> dict[str, list[Entry]]:
-    """Without classifiers, nobody can be judged who is not enrolled."""
-    return {"enrolled": enrolled(sets)} | (
-        {"strangers": strangers(sets)} if recipe.features.classifiers else {}
-    )
+def casts(sets: Path) -> list[Entry]:
+    """Strangers under coloured light."""
+    tracks = [with_cast(sets, dataset, cast) for dataset in ("nuaa", "screens") for cast in CASTS]
+    return [Entry(track.name, track / "manifest.csv", "strangers") for track in tracks]
+
+
+def new_light(sets: Path) -> list[Entry]:
+    """Each person enrols their first genuine clip as it is, and is probed with all their others in another light."""
+    entries = []
+    for track in [sets / "nuaa-dim", sets / "screens-dim", *(entry.manifest.parent for entry in casts(sets))]:
+        rows, table = read_rows(track / "manifest.csv"), []
+        for subject, own in grouped(rows, lambda row: row["subject"]).items():
+            if first := next((row for row in own if row["label"] == "bonafide"), None):
+                table.append(
+                    [f"../{track.name.split('-')[0]}/{first['path']}", subject, "bonafide", "", "enrol"]
+                )
+                table += [
+                    [row["path"], subject, row["label"], row["attack_type"], "test"]
+                    for row in own
+                    if row is not first
+                ]
+        write_table(track / "new-light.csv", ["path", "subject", "label", "attack_type", "split"], table)
+        entries.append(Entry(track.name, track / "new-light.csv", "split"))
+    return entries
+
+
+SUITES = {"enrolled": enrolled, "strangers": strangers, "casts": casts, "new-light": new_light}
+
+
+def by_name(options: argparse.Namespace, recipe: Recipe) -> dict[str, list[Entry]]:
+    """Without classifiers, nobody can be judged who is not enrolled, and a close-up is a retry by design."""
+    suites = {name: SUITES[name](options.sets) for name in options.suites}
+    if recipe.features.classifiers:
+        return suites
+    return {
+        name: [entry for entry in entries if not entry.name.endswith("-tight")]
+        for name, entries in suites.items()
+        if entries[0].protocol != "strangers"
+    }
 
 
 def _by_camera(folder: Path) -> Path:
@@ -140,6 +175,7 @@ def parse_arguments(description: str, *, writes: bool = True) -> tuple[argparse.
     )
     parser.add_argument("sets", type=Path)
     parser.add_argument("--cache", type=Path, required=True)
+    parser.add_argument("--suites", nargs="+", default=["enrolled", "strangers"], choices=SUITES)
     parser.add_argument("--preset", default="default")
     if writes:
         parser.add_argument("--out", type=Path, help="a folder for the score files")
@@ -151,9 +187,9 @@ def parse_arguments(description: str, *, writes: bool = True) -> tuple[argparse.
     return options, recipe
 
 
-def counts_in_mean(name: str, recipe: Recipe) -> bool:
-    """Sets of genuine captures have no ACER, and without classifiers a close-up is a retry by design."""
-    return name.split("-")[0] in DATASETS and (recipe.policy.takes_close_ups or not name.endswith("-tight"))
+def counts_in_mean(name: str) -> bool:
+    """Sets of genuine captures have no ACER."""
+    return name.split("-")[0] in DATASETS
 
 
 def report(suite: str, probes: Mapping[Entry, list[Scored]], recipe: Recipe, out: Path | None) -> None:
@@ -167,7 +203,7 @@ def report(suite: str, probes: Mapping[Entry, list[Scored]], recipe: Recipe, out
         },
         "peer": {entry: entry.peers(some) for entry, some in probes.items()},
     }
-    counted = [entry for entry in probes if counts_in_mean(entry.name, recipe)]
+    counted = [entry for entry in probes if counts_in_mean(entry.name)]
     _print_row(suite, systems)
     for entry in probes:
         _print_row(entry.name, [Errors.among(trials[entry]) for trials in systems.values()])

@@ -18,6 +18,14 @@ def genuine_clip(length=6, seed=0):
     return [genuine_frame(seed + number) for number in range(length)]
 
 
+def swaying(frame, length):
+    """A clip of one frame that creeps sideways, as a person does who keeps still. Identical frames would be frozen."""
+    return [
+        np.pad(frame, [(0, 0), (1 + number % 7, 0), (0, 0)], "edge")[:, : frame.shape[1]]
+        for number in range(length)
+    ]
+
+
 def attack_clip(length=6, seed=0):
     return [attack_frame(seed + number) for number in range(length)]
 

@@ -95,6 +95,13 @@ def alice_store(pristine_stores, pair, detector, tmp_path):
 
 
 @pytest.fixture
+def nobody(tmp_path, monkeypatch):
+    """A verifier that names no store, on a machine that has none."""
+    monkeypatch.setattr("bonaface.store.database.default_location", lambda: tmp_path / "none.db")
+    return Verifier()
+
+
+@pytest.fixture
 def alice(alice_store):
     """A verifier on that store."""
     with Verifier(alice_store) as verifier:

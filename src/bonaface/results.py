@@ -38,6 +38,13 @@ class Reason(StrEnum):
     BLUR = "blur", "Hold still, and check that the lens is clean."
     TOO_LITTLE_CONTEXT = "too_little_context", "Move back, so that your head and shoulders are in view."
     TOO_FEW_FRAMES = "too_few_frames", "Stay in view a little longer."
+    SWAPPED_CHANNELS = (
+        "swapped_channels",
+        'Red and blue seem swapped. For OpenCV\'s arrays, give channels="bgr".',
+    )
+    FROZEN = "frozen", "The camera's picture has frozen."
+    FACE_CHANGED = "face_changed", "One person should stay in view from start to end."
+    BLANK_BACKGROUND = "blank_background", "Turn off any virtual background, or step away from the blank one."
     FRAMED = "framed", "Straight edges box your face in, as a screen's would. Step away from them."
     UNFAMILIAR = "unfamiliar", "This may be a new light or camera. Try again in even light, or enrol here."
     MOVED_EARLY = "moved_early", "Keep facing the camera until you are asked to turn."
@@ -63,7 +70,7 @@ class Result:
     Attributes
     ----------
     media : the path or name of what was judged.
-    score : rises with liveness. A retry has none, unless it is `unfamiliar`, and so below the threshold.
+    score : rises with liveness. A retry has none, unless it was scored and is below the threshold.
     threshold : the lowest score that is `live`.
     frames_used, frames_skipped : how many frames were scored, and how many were passed over as unusable.
     frame, box : the number of the frame with the best face judged, and where that face is in it.
@@ -94,9 +101,8 @@ class Result:
 
         Unless it is for a failed move, whoever presented it should not be told why.
         """
-        return not self and (
-            self.score is not None or not {Reason.FRAMED, *FAILED_MOVES}.isdisjoint(self.reasons)
-        )
+        scored = self.score is not None or self.verdict is Verdict.ATTACK or Reason.UNFAMILIAR in self.reasons
+        return not self and (scored or not FAILED_MOVES.isdisjoint(self.reasons))
 
     def to_dict(self) -> dict[str, Any]:
         """Every field but the image, ready for JSON."""

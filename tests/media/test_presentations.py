@@ -14,7 +14,7 @@ def chosen(length, keys, count=6):
 def test_no_quarter_of_a_video_goes_unseen_wherever_its_key_frames_are(length, keys):
     frames = chosen(length, sorted({0, *(key for key in keys if key < length)}))
     unseen = [stop - start - 1 for start, stop in pairwise([*frames, length])]
-    assert frames[0] == 0 and 4 <= len(frames) <= 6
+    assert (frames[0], frames[-1]) == (0, length - 1) and 4 <= len(frames) <= 6
     assert min(unseen) >= 0 and max(unseen) < length / 4
 
 

@@ -95,22 +95,19 @@ def test_the_no_classifiers_preset_leaves_the_pair_unused(tmp_path):
 
 
 @with_pair
-def test_the_non_commercial_preset_needs_the_users_own_third_classifier(data, tmp_path, monkeypatch):
+def test_the_non_commercial_preset_needs_the_users_own_third_classifier(data, nobody, monkeypatch):
     verifier, photo = (
-        Verifier(tmp_path / "none.db", preset="non-commercial"),
+        Verifier(preset="non-commercial"),
         data / "open/stills/bonafide.jpg",
     )
     with pytest.raises(ModelError, match=r"best_model\.onnx is missing"):
         verifier.check(photo)
     monkeypatch.setenv("BONAFACE_MODELS", str(data / "classifiers"))
     result = verifier.check(photo)
-    assert (
-        result
-        and result.cues["classifiers"] != Verifier(tmp_path / "none.db").check(photo).cues["classifiers"]
-    )
+    assert result and result.cues["classifiers"] != nobody.check(photo).cues["classifiers"]
     assert verifier.check(data / "open/stills/tablet-attack.jpg").verdict == "attack"
 
 
-def test_the_non_commercial_preset_does_not_run_without_the_pair(tmp_path):
+def test_the_non_commercial_preset_does_not_run_without_the_pair(nobody):
     with pytest.raises(ModelError, match="needs the MiniFASNet pair"):
-        Verifier(tmp_path / "none.db", preset="non-commercial").check(FRAME)
+        Verifier(preset="non-commercial").check(FRAME)

@@ -73,9 +73,8 @@ def test_a_distant_face_in_another_video_is_live(data, tmp_path, person):
     ],
 )
 def test_a_turned_print_that_the_detector_takes_for_upright_is_not_live(
-    data, tmp_path, give_pair, frame, turns
+    data, nobody, give_pair, frame, turns
 ):
     give_pair()
-    verifier = Verifier(tmp_path / "none.db")
     turned = np.rot90(read_still(data / "nuaa" / frame).pixels, turns)
-    assert not any([verifier.check(turned), *verifier.check_faces(turned)])
+    assert not any([nobody.check(turned), *nobody.check_faces(turned)])

@@ -8,7 +8,7 @@ import pytest
 
 from bonaface import all_of
 from bonaface.visible.demo import attack_frame, empty_frame, genuine_frame
-from tests.captures import attack_clip, beside, close_up, genuine_clip, on_a_tablet
+from tests.captures import attack_clip, beside, close_up, genuine_clip, on_a_tablet, swaying
 from tests.models import under_both_detectors, with_and_without_pair
 
 pytestmark = [with_and_without_pair, under_both_detectors]
@@ -118,7 +118,7 @@ def test_the_score_holds_when_the_face_moves(alice):
 
 @pytest.mark.parametrize("start", [0, 13, 24, 48])
 def test_a_clip_with_a_stretch_of_attack_is_not_live(alice, start):
-    clip = [FRAME] * 60
+    clip = swaying(FRAME, 60)
     assert alice.verify("alice", clip).frames_used == 6
     clip[start : start + 12] = [SCREEN] * 12
     result = alice.verify("alice", clip)
@@ -136,7 +136,7 @@ def test_a_clip_with_a_stretch_of_attack_is_not_live(alice, start):
     ids=["cut", "two faces", "blurred"],
 )
 def test_a_clip_that_hides_a_face_for_a_stretch_is_not_live(alice, hidden, reason, start, stop):
-    clip = [hidden if start <= number < stop else FRAME for number in range(100)]
+    clip = [hidden if start <= number < stop else frame for number, frame in enumerate(swaying(FRAME, 100))]
     assert alice.verify("alice", clip).reasons == (reason,)
 
 
@@ -149,12 +149,13 @@ def test_one_good_frame_does_not_carry_an_empty_clip(alice):
     assert alice.verify("alice", [FRAME] + [empty_frame()] * 11).reasons == ("no_face",)
 
 
-@pytest.mark.parametrize("pulse", [[BLACK, FRAME], [FRAME, BLACK]])
+@pytest.mark.parametrize("lit_first", [False, True])
 @pytest.mark.parametrize("pulses", [3, 15])
-def test_a_pulsed_cameras_black_frames_are_passed_over_and_counted(alice, pulse, pulses):
-    result = alice.verify("alice", pulse * pulses)
+def test_a_pulsed_cameras_black_frames_are_passed_over_and_counted(alice, lit_first, pulses):
+    clip = [one for frame in swaying(FRAME, pulses) for one in [BLACK, frame][:: -1 if lit_first else 1]]
+    result = alice.verify("alice", clip)
     assert result and result.frames_skipped > 0
-    assert (pulse * pulses)[result.frame] is FRAME
+    assert clip[result.frame] is not BLACK
 
 
 @pytest.mark.parametrize("clip", [genuine_clip(8, 30), attack_clip(8), genuine_clip(5, 30) + [SCREEN] * 3])
@@ -175,14 +176,17 @@ def test_a_stream_decides_as_a_clip_does_and_only_once(alice, clip):
 @pytest.mark.parametrize("after", [SCREEN, BLACK, FRAME], ids=["attack", "black", "live"])
 def test_a_stream_that_has_passed_does_not_pass_the_next_frame(alice, after):
     stream = alice.stream("alice", frames=3)
-    assert [bool(stream.push(FRAME)) for _ in range(3)] == [False, False, True]
+    assert [bool(stream.push(frame)) for frame in swaying(FRAME, 3)] == [False, False, True]
     assert stream.push(after) is None
     assert not stream.finish()
 
 
 def test_a_stream_judges_each_presentation_on_its_own_frames(alice):
     stream = alice.stream("alice", frames=3)
-    results = [stream.push(frame) for frame in [FRAME] * 3 + [SCREEN] * 3 + [BLACK] * 4 + [FRAME] * 3]
+    results = [
+        stream.push(frame)
+        for frame in swaying(FRAME, 3) + swaying(SCREEN, 3) + [BLACK] * 4 + swaying(FRAME, 3)
+    ]
     assert [result.verdict for result in results if result is not None] == ["live", "attack", "live"]
 
 
@@ -212,7 +216,7 @@ def test_threads_get_the_results_that_one_would(alice):
 
 
 def test_a_second_face_is_not_forgiven_for_a_clean_frame_beside_it(alice):
-    clip = [FRAME] * 60
+    clip = swaying(FRAME, 60)
     clip[12] = beside(FRAME, 0.9)
     assert alice.verify("alice", clip).reasons == ("several_faces",)
 

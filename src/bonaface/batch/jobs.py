@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from bonaface.cues import BUILT_IN
 from bonaface.errors import MediaError
 from bonaface.features.encoders import BATCH_SIZES
 from bonaface.features.extractor import preload
@@ -119,7 +120,8 @@ class Extraction[AnyJob: Job](Task[AnyJob, LazyObservation]):
     @property
     def settings(self) -> object:
         features, policy = self.recipe.features, self.recipe.policy
-        measuring = [cue for cue in policy.cues if cue.measures]
+        # What bonaface's own cues measure does not depend on their settings.
+        measuring = [cue.name if type(cue) in BUILT_IN else cue for cue in policy.cues if cue.measures]
         found_by = features.detector, features.search_side, policy.min_context, policy.takes_close_ups
         return features.definitions, measuring, found_by, self.device, self.only
 

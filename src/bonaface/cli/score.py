@@ -8,7 +8,7 @@ import click
 
 from bonaface.cli.batch_options import choose_engine, engine_options, watch
 from bonaface.cli.options import device_option, store_option
-from bonaface.cli.output import json_option, note_missing_store, printable
+from bonaface.cli.output import json_option, printable
 
 FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -36,10 +36,7 @@ def score(
     the same command resumes.
     """
     from bonaface.evaluation.archive import score_archive
-    from bonaface.store.database import Database
 
-    if store is not None:
-        note_missing_store(Database(store))
     chosen = choose_engine(engine, address, workers)
     tally = score_archive(manifest, out, store=store, device=device, engine=chosen, progress=watch)
     if as_json:

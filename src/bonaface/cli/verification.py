@@ -5,7 +5,7 @@ from functools import partial
 import click
 
 from bonaface.cli.options import device_option, store_option
-from bonaface.cli.output import json_option, judge_each, note_missing_store
+from bonaface.cli.output import json_option, judge_each
 
 EXIT_STATUSES = (
     "Exit status: 0 if all are live, 1 if any is an attack, else 3 if any is a retry; 2 for an error."
@@ -29,8 +29,6 @@ def _run(
     if explain is not None and (len(media) > 1 or not explain.lower().endswith(".png")):
         raise click.UsageError("--explain draws one presentation, into a file that ends in .png")
     with Verifier(store, device=device) as verifier:
-        if name is None and store is not None:
-            note_missing_store(verifier.store)
         if explain is not None:
             judge_each(partial(verifier.explain, name, picture=explain), media, as_json)
         judge_each(verifier.check if name is None else partial(verifier.verify, name), media, as_json)

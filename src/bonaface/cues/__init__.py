@@ -1,6 +1,8 @@
 """Cues: the sources of evidence. Each is one module, here or in another package. docs/extending.md shows how."""
 
 from bonaface.cues.classifiers import Classifiers, Expert
+from bonaface.cues.conditions import Background, Quality
+from bonaface.cues.continuity import Continuity, Frozen
 from bonaface.cues.contrast import Contrast
 from bonaface.cues.cue import Cue, Enrolments, Evidence
 from bonaface.cues.edges import Edges
@@ -9,10 +11,24 @@ from bonaface.cues.one_class import OneClass
 from bonaface.cues.taught import Taught
 from bonaface.cues.turns import Turns
 
-BUILT_IN: tuple[type[Cue], ...] = (Classifiers, Contrast, Edges, Expert, Familiarity, OneClass, Taught)
+BUILT_IN: tuple[type[Cue], ...] = (
+    Background,
+    Continuity,
+    Frozen,
+    Quality,
+    Classifiers,
+    Contrast,
+    Edges,
+    Expert,
+    Familiarity,
+    OneClass,
+    Taught,
+)
 
 __all__ = [
+    "Background",
     "Classifiers",
+    "Continuity",
     "Contrast",
     "Cue",
     "Edges",
@@ -20,7 +36,9 @@ __all__ = [
     "Evidence",
     "Expert",
     "Familiarity",
+    "Frozen",
     "OneClass",
+    "Quality",
     "Taught",
     "Turns",
 ]

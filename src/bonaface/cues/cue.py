@@ -70,12 +70,14 @@ class Evidence:
         NaN where the cue has nothing to say.
     allowance : by how much a new light or camera alone could have lowered the scores.
     objection : why the faces that it scores below 0 cannot be `live`. Such scores are not added to the others.
+    explanation : the reason to give, in place of `unfamiliar`, if the presentation fails by less than its allowance.
     excuses : how much of the allowance of the cues before it is given back, since this evidence holds in any light.
     """
 
     scores: np.ndarray | float
     allowance: np.ndarray | float = 0.0
     objection: Reason | None = None
+    explanation: Reason | None = None
     excuses: float = 0.0
 
 
@@ -97,6 +99,8 @@ class Cue(Spec):
     kind: ClassVar[str]
     admits: ClassVar[bool] = False
     """Whether its evidence alone can show a face to be live."""
+    stores: ClassVar[bool] = False
+    """Whether a store keeps what it measures on enrolments, for it to compare faces with."""
     min_frames: ClassVar[int] = 1
     """How many a person must have enrolled."""
 

@@ -2,7 +2,8 @@
 
 from typing import Annotated
 
-from pydantic import Field
+import numpy as np
+from pydantic import Field, PositiveFloat
 
 from bonaface.cues.cue import Cue, Enrolments, Evidence
 from bonaface.faces.enclosure import enclosure
@@ -12,13 +13,18 @@ from bonaface.results import Reason
 
 
 class Edges(Cue):
-    """A face that straight edges box in more strongly than `limit` is never `live`."""
+    """A penalty for straight edges that box a face in more strongly than `limit`.
+
+    A doorway or a fridge can look the same as a screen. So other cues can outweigh it, and it never makes an attack.
+    """
 
     kind = "edges"
-    limit: Annotated[float, Field(ge=0, le=1)] = 0.7
+    weight: PositiveFloat = 2.0
+    limit: Annotated[float, Field(ge=0, le=1)] = 0.65
 
     def measure(self, image: FaceImage) -> float:
         return enclosure(*image)
 
     def score(self, observation: Observation, enrolments: Enrolments) -> Evidence:
-        return Evidence(self.limit - observation.features[self.name][:, 0], objection=Reason.FRAMED)
+        excess = np.maximum(observation.features[self.name][:, 0] - self.limit, 0)
+        return Evidence(0 - excess, excess, explanation=Reason.FRAMED if excess.any() else None)

@@ -13,7 +13,7 @@ from bonaface.cues.cue import Cue, Enrolments, Evidence, Group
 from bonaface.kernel.gaussian import inner_products
 from bonaface.observations import Kind, Observation
 
-TOLERANCE = 0.03
+TOLERANCE, MIN_ROOM = 0.03, 0.1
 # A face less like a taught attack than this has nothing to do with it, even if nobody is enrolled.
 UNRELATED = 0.7
 
@@ -44,5 +44,7 @@ class Taught(Cue):
             return inner_products(rows, known).max(axis=1) / len(names)
 
         genuine = np.max([nearest(group) for group in (enrolments.own, enrolments.site) if group], axis=0)
-        lead = nearest(enrolments.taught) - np.maximum(genuine, UNRELATED)
-        return Evidence(-np.maximum(lead - TOLERANCE, 0))
+        genuine = np.maximum(genuine, UNRELATED)
+        lead = np.maximum(nearest(enrolments.taught) - genuine - TOLERANCE, 0)
+        # A good picture is near to what is genuine too, which leaves its lesson little room to lead by.
+        return Evidence(-lead * (1 - UNRELATED) / np.maximum(1 - genuine, MIN_ROOM))

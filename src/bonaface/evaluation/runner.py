@@ -220,6 +220,8 @@ class RecipeRunner(Runner):
                 for subject, probes in by_subject(part.probes).items():
                     yield refusals.get(subject) or site.scorer(clean_name(subject)), probes
                 if part.strangers:
+                    with store.writing():  # It is made even if nobody is enrolled.
+                        pass
                     yield site.scorer(None), part.strangers
 
     def _enrol(self, site: Site, fold: str, subject: str, items: Presentations) -> str | None:

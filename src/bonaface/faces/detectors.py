@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from bonaface.faces import haar, photometric, yunet
-from bonaface.faces.geometry import Face
+from bonaface.faces.geometry import Face, crop
 
 type DetectorName = Literal["auto", "yunet", "haar"]
 
@@ -18,6 +18,10 @@ type DetectorName = Literal["auto", "yunet", "haar"]
 SEARCH_SIDES, MIN_FOUND_SIDE = (160, 256, 640), 20
 # Nor is it tried at more than this scale, at which the smallest face that can be judged has 17 pixels.
 FINEST = 0.4
+CLOSE_SIDE, CONFIRMED = (
+    96,
+    0.84,
+)  # pixels of a second look at a face, and the confidence that YuNet must then have
 MIN_SEARCHED = 32  # pixels, on the short side
 
 
@@ -28,12 +32,14 @@ class Confidences(NamedTuple):
     ----------
     found : the least of any face that it reports.
     sure : a face has more, and a shadow or a fold that is taken for one has less.
+    enlarged : the same, in a part of a frame that was enlarged.
     not_sideways, not_inverted : a face that is turned so has less.
     turned : a face that only a turn of the picture reveals needs this much, since any scene shows some.
     """
 
     found: float
     sure: float
+    enlarged: float
     not_sideways: float
     not_inverted: float
     turned: float
@@ -56,6 +62,10 @@ class Detector(ABC):
         """The likeliest face of a frame in which it is sure of none, by searches that are too slow for every frame."""
         return []
 
+    def confirms(self, pixels: np.ndarray, face: Face) -> bool:
+        """Whether something that it found beside another face is a face too."""
+        return face.confidence >= self.limits.sure
+
     def __call__(self, pixels: np.ndarray, sides: Sequence[int] = SEARCH_SIDES) -> list[Face]:
         finest, found = FINEST * self.coarseness, list[Face]()
         for side in sides:
@@ -71,7 +81,9 @@ class Detector(ABC):
 
 
 class YuNet(Detector):
-    limits = Confidences(found=0.6, sure=0.78, not_sideways=0.89, not_inverted=0.91, turned=0.86)
+    limits = Confidences(
+        found=0.6, sure=0.78, enlarged=0.78, not_sideways=0.89, not_inverted=0.91, turned=0.86
+    )
 
     def __init__(self) -> None:
         self._rows = yunet.load(self.limits.found)
@@ -79,9 +91,23 @@ class YuNet(Detector):
     def search(self, pixels: np.ndarray) -> list[Face]:
         return [Face(row[:4], row[4:14].reshape(5, 2), float(row[14])) for row in self._rows(pixels)]
 
+    def confirms(self, pixels: np.ndarray, face: Face) -> bool:
+        """A face is still one when it is enlarged and mirrored. A shoulder or a hand seldom is."""
+        if face.confidence >= self.limits.not_sideways:
+            return True
+        step, (x, y) = 2 * face.size / CLOSE_SIDE, face.box[:2] + face.box[2:] / 2
+        mirrored = np.array([[-step, 0, x + face.size], [0, step, y - face.size]])
+        found = self.search(crop(pixels, mirrored, CLOSE_SIDE))
+        centred = (
+            one
+            for one in found
+            if np.abs(one.box[:2] + (one.box[2:] - CLOSE_SIDE) / 2).max() < CLOSE_SIDE / 5
+        )
+        return any(one.confidence >= CONFIRMED for one in centred)
+
 
 class Haar(Detector):
-    limits = Confidences(found=10, sure=20, not_sideways=30, not_inverted=30, turned=25)
+    limits = Confidences(found=10, sure=20, enlarged=30, not_sideways=30, not_inverted=30, turned=25)
     coarseness, min_side, misses_faces = 1.7, 224, True
     LEANS = (-22, 22)  # A cascade loses a head that leans by more than about 15 degrees.
 

@@ -1,4 +1,4 @@
-"""Undoing what software did to a picture: the black bars that it added, and a turn that no tag records."""
+"""Undoing what software did to a picture: the black bars or corners that it added, and a turn that no tag records."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -29,7 +29,9 @@ class Framing:
     def without_bars(cls, pixels: np.ndarray) -> Self:
         top, left = _bar(pixels), _bar(pixels.swapaxes(0, 1))
         if top and left:  # Black on all four sides is what a screen in the dark looks like.
-            return cls(pixels)
+            top = left = 0
+        if not top and (radius := _round_picture(pixels)):
+            left, top = (max(round(side / 2 - radius / 2**0.5), 0) for side in pixels.shape[1::-1])
         height, width = pixels.shape[:2]
         return cls(np.ascontiguousarray(pixels[top : height - top, left : width - left]), (left, top))
 
@@ -66,6 +68,19 @@ def _bar(pixels: np.ndarray) -> int:
     return bar if equal and len(pixels) - 2 * bar >= len(pixels) / 4 else 0
 
 
+def _round_picture(pixels: np.ndarray) -> float:
+    """The radius of a fisheye's picture, which has black all around it, or 0."""
+    if pixels[[0, 0, -1, -1], [0, -1, 0, -1]].max() > BAR_LEVEL:
+        return 0
+    step = max(max(pixels.shape) // 96, 1)
+    lit = pixels[::step, ::step].max(axis=2) > BAR_LEVEL
+    radii = step * np.hypot(*(np.indices(lit.shape) - np.reshape(pixels.shape[:2], (2, 1, 1)) / 2 / step))
+    radius = radii[lit].max(initial=0)
+    rim = lit[(radii > 0.85 * radius) & (radii < 0.95 * radius)]
+    is_round = min(pixels.shape[:2]) / 2.5 < radius < 0.9 * radii.max() and rim.size and rim.mean() > 0.7
+    return 0.95 * radius if is_round else 0
+
+
 def _confidence(faces: list[Face]) -> float:
     return faces[0].confidence if faces else 0.0
 
@@ -91,12 +106,18 @@ def likelier_turn(detect: Detector, pixels: np.ndarray, faces: list[Face], side:
 def find_upright(detect: Detector, framing: Framing, first_side: int) -> tuple[Framing, list[Face]]:
     """The picture with its largest face upright, and its faces."""
     sides = search_sides(first_side)
-    faces = detect(framing.pixels, sides)
+    faces = confirmed(detect, framing.pixels, detect(framing.pixels, sides))
     if turns := likelier_turn(detect, framing.pixels, faces, first_side):
         turned = framing.turned(turns)
         turned_faces = detect(turned.pixels, sides)
         if _confidence(turned_faces) > (_confidence(faces) or detect.limits.turned):
-            return turned, turned_faces
+            return turned, confirmed(detect, turned.pixels, turned_faces)
     if _confidence(faces) < detect.limits.sure:
         faces = max(faces, detect.search_harder(framing.pixels), key=_confidence)
     return framing, faces
+
+
+def confirmed(detect: Detector, pixels: np.ndarray, faces: list[Face]) -> list[Face]:
+    """The surest of them, and those others that are faces."""
+    surest = max(faces, key=lambda face: face.confidence, default=None)
+    return [face for face in faces if face is surest or detect.confirms(pixels, face)]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
+from bonaface.faces import lighting
 from bonaface.faces.geometry import Face, crop, region_outline, region_transform
 from bonaface.results import Reason
 
@@ -29,6 +30,20 @@ def _highlights(pixels: np.ndarray) -> float:
 
 def _burnt(pixels: np.ndarray) -> float:
     return float(cv2.inRange(pixels, np.full(3, 250), np.full(3, 255)).mean() / 255)
+
+
+def sharpness(pixels: np.ndarray, face: Face) -> float:
+    return _sharpness(_skin(pixels, face))
+
+
+def _skin(pixels: np.ndarray, face: Face) -> np.ndarray:
+    return crop(pixels, region_transform(face, *SKIN, size=48), 48)
+
+
+def seems_swapped(pixels: np.ndarray, face: Face) -> bool:
+    """Whether the skin is bluer than it is red, by more than the light's own colour explains."""
+    reddest = max(redness := lighting.redness(pixels, face))
+    return reddest < -0.03 and sum(redness) < -0.15
 
 
 def _sharpness(skin: np.ndarray) -> float:
@@ -67,7 +82,7 @@ def find_fault(pixels: np.ndarray, faces: Sequence[Face]) -> Reason | None:
         return Reason.SEVERAL_FACES
     if face.eye_distance < MIN_EYE_DISTANCE:
         return Reason.TOO_SMALL
-    skin = crop(pixels, region_transform(face, *SKIN, size=48), 48)
+    skin = _skin(pixels, face)
     highlights = _highlights(skin)
     if highlights < SILHOUETTE or (highlights < DIM and _highlights(pixels) < 2 * DIM):
         return Reason.TOO_DARK

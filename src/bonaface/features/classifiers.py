@@ -6,10 +6,13 @@ import cv2
 import numpy as np
 
 from bonaface.errors import ModelError
+from bonaface.faces import lighting
 from bonaface.faces.geometry import Face, FaceImage
 from bonaface.features.encoders import load_network
 from bonaface.features.minifasnet import LAYERS
 from bonaface.features.specs import Classifier
+
+PALE = 0.12  # of `lighting.redness`, in white light
 
 
 def square(classifier: Classifier, pixels: np.ndarray, face: Face) -> tuple[float, float, float]:
@@ -49,6 +52,21 @@ def classify(
     classifier: Classifier, images: Sequence[FaceImage], device: str
 ) -> tuple[np.ndarray, list[np.ndarray]]:
     """The log-odds of live, of shape (n, 1), and the pooled channels of each of the classifier's `layers`."""
-    crops = np.stack([crop_for(classifier, *image) for image in images])
-    output, *layers = load_network(classifier.encoder, device, ())(crops)
-    return _log_odds(classifier, output), [layers[LAYERS.index(number)] for number in classifier.layers]
+    network = load_network(classifier.encoder, device, ())
+    crops = np.stack(
+        [_balanced(classifier, one) if classifier.balance else crop_for(classifier, *one) for one in images]
+    )
+    output, *layers = network(crops)
+    log_odds = _log_odds(classifier, output)
+    # A print can pass with its red and blue swapped. Where skin is too pale to tell the order, both orders must pass.
+    pale = np.array([classifier.balance and lighting.redness(*one)[1] < PALE for one in images])
+    if pale.any():
+        swapped = _log_odds(classifier, network(np.ascontiguousarray(crops[pale][..., ::-1]))[0])
+        log_odds[pale] = np.minimum(log_odds[pale], swapped)
+    return log_odds, [layers[LAYERS.index(number)] for number in classifier.layers]
+
+
+def _balanced(classifier: Classifier, image: FaceImage) -> np.ndarray:
+    """The classifiers take a warm cast for life."""
+    gains = lighting.gains(image.pixels)
+    return lighting.scaled(crop_for(classifier, lighting.denoised(image, gains.mean()), image.face), gains)

@@ -106,6 +106,7 @@ class Classifier(Spec):
     ----------
     side : whether the box is measured by the geometric `mean` of its sides, or by the `longer`.
     edge : at the frame's edge, the square is moved and shrunk to lie `inside`, or the frame is `mirrored`.
+    balance : whether it is shown the picture as it would be in white light of usual strength, with little noise.
     layers : a MiniFASNet's residual blocks, from 1, whose pooled channels are features too.
     """
 
@@ -114,6 +115,7 @@ class Classifier(Spec):
     box_scale: PositiveFloat = 1.0
     side: Literal["mean", "longer"] = "mean"
     edge: Literal["inside", "mirrored"] = "inside"
+    balance: bool = False
     live_class: Annotated[int, Field(ge=0)] = 1
     output: Literal["logits", "probabilities"] = "logits"
     layers: tuple[Literal[1, 4, 10, 12], ...] = ()

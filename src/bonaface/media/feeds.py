@@ -18,7 +18,7 @@ from bonaface.errors import MediaError
 from bonaface.media.faults import reading
 from bonaface.media.frames import Frame, frame_from_array
 from bonaface.media.presentations import in_rgb, name_of, open_file
-from bonaface.media.videos import open_video, upright
+from bonaface.media.videos import open_video, pixel_aspect, upright
 from bonaface.redaction import redact
 
 type Source = int | str | os.PathLike[str]
@@ -72,7 +72,10 @@ def moments(source: Source) -> Generator[Moment]:
 def _from_file(path: Source, name: str) -> Generator[Moment]:
     with open_file(path, name) as file, open_video(file, name) as video, reading(name, "video"):
         for index, picture in video.pictures(range(len(video))):
-            yield Moment(video.seconds(index), partial(upright, picture, name, index, video.seconds(index)))
+            yield Moment(
+                video.seconds(index),
+                partial(upright, picture, name, index, video.seconds(index), video.aspect),
+            )
 
 
 def _from_camera(number: int, name: str) -> Pictures:
@@ -95,7 +98,7 @@ def _from_stream(url: str, name: str) -> Pictures:
     try:
         with av.open(url, container_options=options, timeout=SILENCE_SECONDS) as container:
             for picture in container.decode(video=0):
-                yield partial(upright, picture, name)
+                yield partial(upright, picture, name, aspect=pixel_aspect(container.streams.video[0]))
         cause = "it ended"
     except (av.FFmpegError, IndexError) as error:
         silent = isinstance(error, av.ExitError)

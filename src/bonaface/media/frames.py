@@ -26,12 +26,14 @@ class Frame:
     index : its number in its clip.
     scale : how many source pixels each of its own spans.
     seconds : its time, from its file or from the caller, or NaN if neither gave one.
+    from_array : whether a caller said what order its colours are in, where a file would have known.
     """
 
     pixels: np.ndarray
     index: int = 0
     scale: float = 1.0
     seconds: float = math.nan
+    from_array: bool = False
 
     def reduced(self, factor: int) -> Frame:
         return replace(self, pixels=_reduced(self.pixels, factor), scale=self.scale * factor)

@@ -73,12 +73,12 @@ class Presentation:
         )
 
     def spread(self, count: int) -> list[int]:
-        """Up to `count` frames, the first among them, such that any 1 / (`count` - 2) of the clip holds one."""
+        """Up to `count` frames, the first and the last among them, such that any 1 / (`count` - 2) of it holds one."""
         if not self.keys or count < 3 or self.length < 4 * count:
             return spread(self.length, count)
-        gap, chosen = -(-self.length // (count - 2)), [self.length]
+        gap, chosen = -(-self.length // (count - 2)), [self.length - 1]
         # From the end backwards: a key frame if the gaps allow one, and otherwise one that costs as little as any.
-        for left in reversed(range(count)):
+        for left in reversed(range(count - 1)):
             if (after := chosen[-1]) == 0:
                 break
             earliest = max(after - gap, 0)
@@ -88,10 +88,10 @@ class Presentation:
                 bisect_right(self.keys, min(after - 1, left * gap)),
             )
             # The frames before one that is chosen are decoded anyway.
-            free = after < self.length and bisect_right(self.keys, after) == before
+            free = bisect_right(self.keys, after) == before
             keys = self.keys[before:within]
             chosen.append(min(keys, key=lambda key: abs(key - even), default=even if free else earliest))
-        return chosen[:0:-1]
+        return chosen[::-1]
 
 
 def natural_order(name: str) -> list[str | int]:
@@ -225,7 +225,7 @@ def read_still(still: Still, index: int = 0, side: int = WORKING_SIDE) -> Frame:
     if isinstance(still, list | tuple):
         raise MediaError(f"{name}: this must be one picture, not a list")
     if isinstance(still, np.ndarray):
-        return frame_from_array(still, index, side)
+        return replace(frame_from_array(still, index, side), from_array=True)
     if isinstance(still, Image):
         return frame_from_image(still, name, index, side)
     with open_file(still, name) as file:

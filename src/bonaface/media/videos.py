@@ -84,6 +84,11 @@ class Video:
         """From the first frame to this one."""
         return float((self._times[index] - self._times[0]) * (self._stream.time_base or 0))
 
+    @property
+    def aspect(self) -> float:
+        """The width of its pixels over their height."""
+        return pixel_aspect(self._stream)
+
     def rotation(self) -> int:
         """The anticlockwise turn, in degrees, that the file asks for and `read` applies."""
         return self._first.rotation
@@ -96,7 +101,7 @@ class Video:
         """Decode the frames of these numbers, which must ascend."""
         with reading(self._name, "video"):
             for index, picture in self.pictures(indices):
-                yield upright(picture, self._name, index, self.seconds(index))
+                yield upright(picture, self._name, index, self.seconds(index), self.aspect)
 
     def pictures(self, indices: Iterable[int]) -> Iterator[tuple[int, av.VideoFrame]]:
         """As `read`, but with their numbers, and as the decoder gives them."""
@@ -185,10 +190,16 @@ def _check_length(name: str, seconds: float, frames: int, max_frames: int) -> No
         )
 
 
-def upright(picture: av.VideoFrame, name: str, index: int, seconds: float) -> Frame:
+def pixel_aspect(stream: av.VideoStream) -> float:
+    return float(stream.sample_aspect_ratio or stream.codec_context.sample_aspect_ratio or 1)
+
+
+def upright(picture: av.VideoFrame, name: str, index: int, seconds: float, aspect: float = 1) -> Frame:
+    """`aspect` is the width of a stored pixel over its height. As in a player, the height stays as it is."""
     check_size(name, picture.width, picture.height, MAX_VIDEO_PIXELS)
-    factor = reduction(picture.width, picture.height)
-    width, height = max(picture.width // factor, 1), max(picture.height // factor, 1)
+    check_size(name, shown := round(picture.width * aspect), picture.height, MAX_VIDEO_PIXELS)
+    factor = reduction(shown, picture.height)
+    width, height = max(shown // factor, 1), max(picture.height // factor, 1)
     # With more threads, PyAV keeps them for later, and a forked process would wait for them for ever.
     pixels = picture.to_ndarray(width=width, height=height, format="rgb24", interpolation="AREA", threads=1)
     if (matrix := picture.side_data.get("DISPLAYMATRIX")) is not None:

@@ -150,7 +150,8 @@ def _start(given: Overrides) -> Recipe:
     if (kind := given.model.kind or was) != was or not given.preset:
         like = preset("no-classifiers" if kind == "contrast" else "paper")
         features = replace(features if given.preset else like.features, classifiers=(), needs_pair=False)
-        cues = (*like.policy.cues_of(Contrast), *like.policy.cues_of(OneClass), *policy.cues_of(Edges))
+        measuring = (cue for cue in policy.cues if cue.measures)
+        cues = (*like.policy.cues_of(Contrast), *like.policy.cues_of(OneClass), *measuring)
         policy = replace(
             like.policy, cues=(*cues, *like.policy.cues_of(Taught)), min_context=policy.min_context
         )
@@ -176,9 +177,10 @@ def _cues(given: Overrides, start: Recipe, known: Mapping[str, type[Cue]]) -> tu
         cues.append(
             _changed(cue, given.model.model_extra, "model") if isinstance(cue, Contrast | OneClass) else cue
         )
-    if given.max_enclosure is not None:
-        cues = [cue for cue in cues if not isinstance(cue, Edges)]
-        cues += [replace(EDGES, limit=given.max_enclosure)] if given.max_enclosure < 1 else []
+    if (limit := given.max_enclosure) is not None:
+        cues += [] if start.policy.cues_of(Edges) else [EDGES]
+        cues = [replace(cue, limit=limit) if isinstance(cue, Edges) else cue for cue in cues]
+        cues = [cue for cue in cues if limit < 1 or not isinstance(cue, Edges)]
     by_name = {cue.name: cue for cue in cues}
     if len(by_name) < len(cues):
         raise InputError("experts: two cues have the same name")

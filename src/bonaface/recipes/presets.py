@@ -3,7 +3,18 @@
 import math
 from copy import replace
 
-from bonaface.cues import Classifiers, Contrast, Edges, Familiarity, OneClass, Taught
+from bonaface.cues import (
+    Background,
+    Classifiers,
+    Continuity,
+    Contrast,
+    Edges,
+    Familiarity,
+    Frozen,
+    OneClass,
+    Quality,
+    Taught,
+)
 from bonaface.errors import InputError
 from bonaface.features.specs import Classifier, Dinov2, Features, MiniFASNet, Onnx, Region, Torch, View
 from bonaface.recipes.recipe import Policy, Recipe
@@ -33,12 +44,15 @@ VIEWS = tuple(
 )
 
 PAIR = (
-    Classifier(name="v2", encoder=MiniFASNet(model="v2"), box_scale=2.7, layers=(1, 4, 10, 12)),
-    Classifier(name="v1se", encoder=MiniFASNet(model="v1se"), box_scale=4.0, layers=(1, 4, 10, 12)),
+    Classifier(name="v2", encoder=MiniFASNet(model="v2"), box_scale=2.7, balance=True, layers=(1, 4, 10, 12)),
+    Classifier(
+        name="v1se", encoder=MiniFASNet(model="v1se"), box_scale=4.0, balance=True, layers=(1, 4, 10, 12)
+    ),
 )
 # The pair's own squares shrink to fit the frame. These do not, so they see every face at one scale.
 CLOSE_PAIR = tuple(
-    Classifier(name=f"{one.name} close", encoder=one.encoder, box_scale=1.9, edge="mirrored") for one in PAIR
+    Classifier(name=f"{one.name} close", encoder=one.encoder, box_scale=1.9, edge="mirrored", balance=True)
+    for one in PAIR
 )
 # Early layers tell the camera and the light, and later ones what the classifiers look for.
 CONDITIONS = tuple((one.layer(layer), theta) for one in PAIR for layer, theta in ((1, 30.0), (4, 30.0)))
@@ -81,7 +95,11 @@ POLICY = Policy(
             between=UNSURE,
             instead_of="familiarity",
         ),
+        Continuity(name="continuity"),
         EDGES,
+        Quality(name="quality"),
+        Background(name="background"),
+        Frozen(name="frozen"),
         Taught(name="taught attacks", features=tuple(LAST_BLOCK), between=NOT_YET_REFUSED),
     ),
 )

@@ -37,7 +37,7 @@ class Database:
     """
 
     def __init__(self, location: Location | None = None, *, backed_up: bool = False) -> None:
-        self._backed_up = backed_up
+        self._backed_up, self._named = backed_up, location is not None
         self._place = place = _place(default_location() if location is None else location)
         self.path = place if isinstance(place, Path) else None
         # A URL hides its password when it is made a string.
@@ -62,6 +62,11 @@ class Database:
     def close(self) -> None:
         if self._engine is not None:
             self._engine.pool.dispose()
+
+    def require_if_named(self) -> None:
+        """A mistyped path must not pass for a store in which nobody is enrolled."""
+        if self._named and not self.exists:
+            raise StoreError(f"there is no store at {self.name}; enrol someone to make one, or name no store")
 
     def reading(self) -> AbstractContextManager[Transaction]:
         """A transaction that sees one state of the store throughout."""

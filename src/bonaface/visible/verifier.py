@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Self
 from bonaface.errors import needing_extra
 from bonaface.features.extractor import preload
 from bonaface.machine import Progress
-from bonaface.media.presentations import Channels, Media, Still, in_rgb, open_presentation
+from bonaface.media.presentations import Channels, Media, Still, in_rgb
 from bonaface.names import clean_name
 from bonaface.outputs import PICTURE, require_replaceable
 from bonaface.recipes.availability import runnable
@@ -23,7 +23,6 @@ from bonaface.visible.live import visits
 from bonaface.visible.live.challenge import Challenge
 from bonaface.visible.live.prompts import MOVES
 from bonaface.visible.live.stream import Stream
-from bonaface.visible.observing.inspection import inspect
 
 if TYPE_CHECKING:
     from bonaface.media.feeds import Source
@@ -130,8 +129,7 @@ class Verifier:
 
     def guide(self, media: Media, *, channels: Channels = "rgb") -> Reason | None:
         """What keeps the first frame from being judged, or None. It says nothing of liveness."""
-        with open_presentation(in_rgb(media, channels)) as presentation:
-            return inspect(self.recipe, next(presentation.read([0]))).fault
+        return self._site.guide(in_rgb(media, channels))
 
     def stream(self, name: str | None, frames: int = 30, *, channels: Channels = "rgb") -> Stream:
         """Start a presentation that is judged once `frames` have been pushed. With no name, as `check` does."""

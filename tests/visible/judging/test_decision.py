@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bonaface import Reason
-from bonaface.cues import Contrast, Edges, Expert, Familiarity, Taught
+from bonaface.cues import Contrast, Edges, Expert, Familiarity, Taught, Turns
 from bonaface.cues.cue import Evidence
 from bonaface.recipes.presets import DEFAULT
 from bonaface.visible.judging.decision import FaceScores, decide
@@ -111,6 +111,26 @@ def test_an_allowance_turns_an_attack_into_a_retry_and_never_into_a_pass(total, 
     assert (result.verdict, result.reasons) == (verdict, reasons)
 
 
+@pytest.mark.parametrize(("total", "verdict"), [(0.95, "live"), (0.6, "retry"), (0.4, "attack")])
+def test_a_higher_threshold_makes_no_attack(total, verdict):
+    assert decided(FaceScores(np.array([total])), threshold=0.9).verdict == verdict
+
+
+@pytest.mark.parametrize(("score", "reasons"), [(0.3, ()), (0.1, ("framed",)), (-0.1, ("low_score",))])
+def test_edges_can_be_outweighed_and_make_no_attack(score, reasons):
+    edges = Edges(name="edges", weight=1, limit=0.6)
+    penalty = edges.score(observation({"edges": [[0.8]]}), None)
+    assert decided(weighed((cue("a"), [score]), (edges, penalty))).reasons == reasons
+
+
+@pytest.mark.parametrize(
+    ("score", "allowance", "verdict"), [(-0.1, 0.3, "live"), (-0.2, 0.3, "retry"), (-0.1, 0.05, "attack")]
+)
+def test_a_passed_challenge_gives_back_some_allowance_and_lifts_no_attack(score, allowance, verdict):
+    passed = Turns(), Evidence(np.zeros(1), excuses=0.15)
+    assert decided(weighed((cue("a"), Evidence(np.array([score]), allowance)), passed)).verdict == verdict
+
+
 def test_an_unfamiliar_retry_has_its_score_and_no_face():
     result = decided(FaceScores(np.array([0.4]), 0.2))
     assert (result.score, result.frame, result.box, result.suspect) == (0.4, None, None, True)
@@ -123,9 +143,9 @@ def test_the_best_face_is_the_one_handed_over():
 
 @pytest.mark.parametrize(
     ("score", "edges", "verdict", "reasons"),
-    [(0.4, 0.1, "live", ()), (0.4, -0.1, "retry", ("framed",)), (-0.4, -0.1, "attack", ("low_score",))],
+    [(0.4, 0.1, "live", ()), (0.4, -0.1, "retry", ("framed",)), (-0.4, -0.1, "retry", ("framed",))],
 )
-def test_an_objection_to_one_face_stops_a_pass_and_excuses_no_attack(score, edges, verdict, reasons):
+def test_an_objection_to_one_face_is_the_same_retry_whatever_the_faces_score(score, edges, verdict, reasons):
     objection = Evidence(np.array([0.5, edges]), objection=Reason.FRAMED)
     scores = weighed((cue("a"), [score] * 2), (Edges(name="edges"), objection))
     result = decided(scores)

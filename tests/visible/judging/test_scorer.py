@@ -2,7 +2,6 @@
 
 import pytest
 
-from bonaface import Verifier
 from bonaface.cues.cue import Enrolments
 from bonaface.errors import InputError
 from bonaface.features import extractor
@@ -18,16 +17,15 @@ from tests.models import with_and_without_pair, with_pair
 FRAME = genuine_frame(50)
 
 
-@pytest.fixture
-def nobody(tmp_path):
-    return Verifier(tmp_path / "none.db")
-
-
 @with_pair
 def test_check_needs_no_store_and_makes_none(nobody, tmp_path):
     live, attack = nobody.check(FRAME), nobody.check(attack_frame(1, screen=True))
     assert (live.verdict, attack.verdict, live.image.ndim) == ("live", "attack", 3)
-    assert nobody.evidence() == list(live.cues) == ["classifiers", "close crops", "edges"]
+    assert (
+        nobody.evidence()
+        == list(live.cues)
+        == ["classifiers", "close crops", "continuity", "edges", "quality", "background", "frozen"]
+    )
     assert list(tmp_path.iterdir()) == []
 
 

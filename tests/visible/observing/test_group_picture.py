@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from bonaface import Reason, Verifier
+from bonaface import Reason
 from bonaface.errors import InputError, MediaError
 from bonaface.visible.demo import attack_frame, empty_frame, genuine_frame
 from tests.captures import beside, encode, genuine_clip, write_video
@@ -44,12 +44,12 @@ def test_a_second_face_in_the_matchers_image_is_refused_with_a_box_too(alice):
 
 
 @with_pair
-def test_the_small_faces_of_a_large_photo_are_judged(tmp_path):
+def test_the_small_faces_of_a_large_photo_are_judged(nobody):
     hall = np.full((3000, 4000, 3), 128, np.uint8)
     for place in range(3):
         hall[1200:1680, 300 + 1200 * place :][:, :640] = genuine_frame(place)
     hall[2500:2620, :160] = cv2.resize(genuine_frame(4), (160, 120), interpolation=cv2.INTER_AREA)
-    results = Verifier(tmp_path / "none.db").check_faces(encode(hall, quality=95))
+    results = nobody.check_faces(encode(hall, quality=95))
     judged = [result for result in results if result.frames_used]
     assert [result.box[0] for result in judged] == pytest.approx([555, 1755, 2955], abs=30)
     assert all(result.box for result in results)

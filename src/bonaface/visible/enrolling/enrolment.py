@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+from bonaface.cues import Continuity, Frozen, Quality
 from bonaface.errors import EnrolmentError, InputError, LimitError
 from bonaface.machine import Progress, parallel_map
 from bonaface.media.presentations import Media
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from bonaface.store.transaction import Transaction
 
 MAX_ENROLMENTS = 500  # for one subject
+FRAMED = 0.2  # Where no cue can speak for a face, edges refuse it once they cost it this much.
 MIN_SIMULATIONS = 4  # of each kind, so that a person does not depend on others who may be removed
 
 
@@ -55,12 +57,19 @@ def simulations_for(recipe: Recipe, presentations: int, known: int = 0) -> int:
 
 def objection(scorer: Scorer, observation: Observation) -> Reason | None:
     """Why a capture looks like an attack to what the store knows so far, or None if it does not."""
+    # Only the cues that score the faces have a say. A blurred print is still a print, and one photo may come twice.
+    scorer = scorer.with_cues(
+        cue for cue in scorer.recipe.policy.cues if not isinstance(cue, Quality | Frozen | Continuity)
+    )
     faces = replace(observation, faults=(), hidden=0)
     scores = scorer.score(faces)
     result = decide(scorer.recipe, faces, scores, scorer.recipe.policy.threshold)
-    if result.verdict is Verdict.ATTACK:
-        return result.reasons[0]
-    return next((reason for reason, objected in scores.objections.items() if objected.mean() > 1 / 2), None)
+    framed = (
+        Reason.FRAMED in result.reasons
+        if scorer.can_admit
+        else scores.total.mean() < scorer.threshold - FRAMED
+    )
+    return result.reasons[0] if result.verdict is Verdict.ATTACK else Reason.FRAMED if framed else None
 
 
 class Enroller:
@@ -102,7 +111,7 @@ class Enroller:
                 "enrol it with `force`",
                 (reason,),
             )
-        return records.record_of(observation, flagged=reason is not None)
+        return records.record_of(observation, self._recipe, flagged=reason is not None)
 
     def commit(self, taken: Iterable[Record | None]) -> int:
         """Store all or none, and return how many were new."""

@@ -21,7 +21,7 @@ def teach(site: Site, attack_type: str, media: Iterable[Media]) -> int:
         seen = site.observe_to_store(recipe, item)
         require_usable(seen.observation)
         require_not_enrolled(site.store, seen.observation, "an attack")
-        lessons.append(records.record_of(seen.complete()))
+        lessons.append(records.record_of(seen.complete(), recipe))
     with site.store.writing() as db:
         adopt(site, db, stored)  # Its features may have been changed meanwhile.
         return sum(db.add_lesson(attack_type, lesson) for lesson in lessons)

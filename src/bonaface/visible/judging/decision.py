@@ -26,6 +26,7 @@ class FaceScores:
     admitted : whether any cue that can admit a face had something to say of it.
     contributions : of each cue, NaN where it was not consulted or had nothing to say.
     objections : which faces cannot be `live`, by the reason.
+    explanations : what the cues found that could have lowered the scores.
     """
 
     total: np.ndarray
@@ -33,6 +34,7 @@ class FaceScores:
     admitted: np.ndarray | bool = True
     contributions: dict[str, np.ndarray] = field(default_factory=dict)
     objections: dict[Reason, np.ndarray] = field(default_factory=dict)
+    explanations: tuple[Reason, ...] = ()
 
     @classmethod
     def before_evidence(cls, policy: Policy, observation: Observation) -> Self:
@@ -56,6 +58,7 @@ class FaceScores:
             allowance=self.allowance + np.where(spoke, further - excused, 0),
             admitted=self.admitted | (spoke & cue.admits),
             contributions=self.contributions | {cue.name: part},
+            explanations=(*self.explanations, *filter(None, [evidence.explanation])),
         )
 
     def open_to(self, cue: Cue, policy: Policy) -> np.ndarray:
@@ -83,35 +86,40 @@ def fuse(policy: Policy, scores: np.ndarray) -> float:
     return float(min(scores.mean(), scores.min() + _slack(policy)))
 
 
+def _why_unscored(seen: Observation, scores: FaceScores) -> tuple[Reason, ...]:
+    """None of these depends on the scores, or a retry would tell an attacker that what was judged had passed."""
+    if not judged_enough(seen):
+        return seen.commonest_faults
+    if not np.all(scores.admitted):
+        return (Reason.TOO_LITTLE_CONTEXT,)
+    return tuple(reason for reason, faces in scores.objections.items() if faces.any())
+
+
 def _verdict(
     policy: Policy, seen: Observation, scores: FaceScores, threshold: float
-) -> tuple[Verdict, tuple[Reason, ...]]:
-    # This comes before the scores, or a retry would tell an attacker that the part that was judged had passed.
-    if not judged_enough(seen):
-        return Verdict.RETRY, seen.commonest_faults
-    if not np.all(scores.admitted):
-        return Verdict.RETRY, (Reason.TOO_LITTLE_CONTEXT,)
-    if fuse(policy, at_best := scores.total + scores.allowance) < threshold:
-        return Verdict.ATTACK, (Reason.LOW_SCORE if at_best.max() < threshold else Reason.INCONSISTENT,)
-    if objections := tuple(reason for reason, faces in scores.objections.items() if faces.any()):
-        return Verdict.RETRY, objections
-    if fuse(policy, scores.total) < threshold:
-        return Verdict.RETRY, (Reason.UNFAMILIAR,)
-    return (Verdict.RETRY if seen.objections else Verdict.LIVE), seen.objections
+) -> tuple[Verdict, tuple[Reason, ...], float | None]:
+    """With its reasons and its score. A retry has no score that could be mistaken for a pass."""
+    if reasons := _why_unscored(seen, scores):
+        return Verdict.RETRY, reasons, None
+    score, at_best = fuse(policy, scores.total), scores.total + scores.allowance
+    # A store's own threshold asks for more evidence of life. It does not make an attack of what has less.
+    if fuse(policy, at_best) < (line := min(threshold, policy.threshold)):
+        return Verdict.ATTACK, (Reason.LOW_SCORE if at_best.max() < line else Reason.INCONSISTENT,), score
+    if score < threshold:
+        return Verdict.RETRY, scores.explanations[:1] or (Reason.UNFAMILIAR,), score
+    return (Verdict.RETRY, seen.objections, None) if seen.objections else (Verdict.LIVE, (), score)
 
 
 def decide(recipe: Recipe, observation: Observation, scores: FaceScores, threshold: float) -> Result:
     """The result, but for its image."""
-    verdict, reasons = _verdict(recipe.policy, observation, scores, threshold)
+    verdict, reasons, score = _verdict(recipe.policy, observation, scores, threshold)
     turned = np.isin(observation.frames, observation.turned)  # A matcher wants a frontal face.
-    # A retry carries no face, and no score that could be mistaken for a pass.
     best = None if verdict is Verdict.RETRY else int(np.where(turned, -np.inf, scores.total).argmax())
-    scored = best is not None or Reason.UNFAMILIAR in reasons
     given = {name: part[~np.isnan(part)] for name, part in scores.contributions.items()}
     return Result(
         media=observation.media,
         verdict=verdict,
-        score=fuse(recipe.policy, scores.total) if scored else None,
+        score=score,
         threshold=threshold,
         reasons=reasons,
         frames_used=len(observation),

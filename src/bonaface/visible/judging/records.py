@@ -1,6 +1,7 @@
 """Reading a store's records as recipes and observations."""
 
 import json
+from dataclasses import replace
 from functools import lru_cache
 
 from bonaface.errors import StoreError
@@ -21,7 +22,11 @@ def parse_recipe(text: str, extensions: Extensions = ()) -> Recipe:
         ) from error
 
 
-def record_of(observation: Observation, *, flagged: bool = False) -> Record:
+def record_of(observation: Observation, recipe: Recipe, *, flagged: bool = False) -> Record:
+    """Some cues measure thumbnails, which a store must not hold."""
+    passing = {cue.name for cue in recipe.policy.cues if cue.measures and not cue.stores}
+    features = {name: rows for name, rows in observation.features.items() if name not in passing}
+    observation = replace(observation, features=features)
     return Record(
         observation.digest,
         len(observation),

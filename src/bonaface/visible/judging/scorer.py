@@ -1,6 +1,6 @@
 """The cues that judge one claim, and the path from an observation through them to a result."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -67,7 +67,11 @@ class Scorer:
 
     def with_cue(self, cue: Cue) -> Scorer:
         """With a further cue, ahead of those that only look for taught attacks."""
-        cues = sorted([*self.recipe.policy.cues, cue], key=lambda one: isinstance(one, Taught))
+        return self.with_cues(
+            sorted([*self.recipe.policy.cues, cue], key=lambda one: isinstance(one, Taught))
+        )
+
+    def with_cues(self, cues: Iterable[Cue]) -> Scorer:
         policy = replace(self.recipe.policy, cues=tuple(cues))
         return Scorer(replace(self.recipe, policy=policy), self.enrolments, self.threshold)
 

@@ -21,7 +21,7 @@ from bonaface.store.database import Database
 from bonaface.visible.judging import cohort, records
 from bonaface.visible.judging.scorer import Judgement, Scorer
 from bonaface.visible.observing.group_picture import GroupPicture
-from bonaface.visible.observing.inspection import Inspection
+from bonaface.visible.observing.inspection import Inspection, inspect
 from bonaface.visible.observing.observer import LazyObservation, observe
 
 if TYPE_CHECKING:
@@ -69,6 +69,7 @@ class Site:
         return recipe
 
     def scorer(self, name: str | None) -> Scorer:
+        self.store.require_if_named()
         scorer = self.any_scorer(name)
         scorer.require_admitting()
         return scorer
@@ -107,6 +108,16 @@ class Site:
             return scorer.judge(
                 observe(recipe, presentation.timed(seconds), recipe.policy.probe_frames, self.device)
             )
+
+    def guide(self, media: Media) -> Reason | None:
+        scorer = self.any_scorer(None)
+        with open_presentation(media) as presentation:
+            seen = inspect(scorer.recipe, next(presentation.read([0])))
+        # A close-up can be judged, but less well. On some cameras every face is one.
+        too_near = seen.close_up and not any(
+            all(one.close_ups) for one in scorer.enrolments.site.observations
+        )
+        return seen.fault or (Reason.TOO_LITTLE_CONTEXT if too_near else None)
 
     def judge_faces(self, still: Still) -> list[Result]:
         scorer = self.scorer(None)

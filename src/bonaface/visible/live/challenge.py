@@ -8,7 +8,7 @@ import numpy as np
 
 from bonaface.errors import InputError
 from bonaface.faces.detectors import load_detector, search_sides
-from bonaface.faces.framing import Framing
+from bonaface.faces.framing import Framing, confirmed
 from bonaface.faces.geometry import Face
 from bonaface.faces.tracking import Head, HeadTracker, unexplained_change
 from bonaface.media.frames import Frame
@@ -52,6 +52,7 @@ class Challenge:
         pace: float = 1,
         channels: Channels = "rgb",
     ) -> None:
+        site.store.require_if_named()
         scorer = site.any_scorer(name)
         if name is not None or scorer.recipe.policy.is_research:
             scorer.require_admitting()
@@ -83,7 +84,7 @@ class Challenge:
         return self._prompts.done / self._prompts.turns
 
     def push(self, frame: Still | Frame, seconds: float) -> Result | None:
-        """Add a frame that is not mirrored, with its time by any clock of yours. Return the result once there is one."""
+        """Add a frame that is not mirrored, with its time by any clock. Return the result once there is one."""
         if not (math.isfinite(seconds) and seconds >= self._last_pushed):
             raise InputError(f"a frame's time is a number of seconds that never goes back, not {seconds!r}")
         if self.result is None and seconds - self._last_tracked >= TRACK_EVERY:
@@ -165,9 +166,8 @@ class Challenge:
         return self.prompt != CENTRE and width < 0.92 * height
 
     def _detect(self, framing: Framing) -> list[Face]:
-        return load_detector(self._recipe.detector)(
-            framing.pixels, search_sides(self._recipe.features.search_side)
-        )
+        detect, sides = load_detector(self._recipe.detector), search_sides(self._recipe.features.search_side)
+        return confirmed(detect, framing.pixels, detect(framing.pixels, sides))
 
     def _find_again(self, tracker: HeadTracker, frame: Frame, framing: Framing) -> Head | None:
         faces = self._detect(framing)[:1] if self._may_search(frame) else []
@@ -201,7 +201,6 @@ class Challenge:
             if abs(turn.rest.turn - turn.before_rest.turn) < STILL
         ]
         noise = min((unexplained_change(*pair) for pair in still), default=0)
-        self.debug = relief, roundness, change, noise
         # Glasses hide the sockets of the eyes, and a long face is hardly round, so either will do.
         return bool(
             (relief >= MIN_RELIEF or roundness >= MIN_ROUNDNESS)

@@ -4,12 +4,13 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
+import cv2
 import numpy as np
 
-from bonaface.faces.detectors import Detector, load_detector
+from bonaface.faces.detectors import Detector, load_detector, reduced
 from bonaface.faces.framing import Framing, find_upright
 from bonaface.faces.geometry import Face, FaceImage
-from bonaface.faces.quality import find_fault, is_close_up
+from bonaface.faces.quality import find_fault, is_close_up, seems_swapped
 from bonaface.features.extractor import Measures, extract
 from bonaface.media.frames import Frame
 from bonaface.observations import Measurements
@@ -17,8 +18,8 @@ from bonaface.recipes.recipe import Recipe
 from bonaface.results import Box, Reason
 
 PORTRAIT_MARGIN = 0.25  # of the box, on each side of the image that goes to a face matcher
-# A face of a quarter of the judged one's size then has 30 pixels, and is missed with fewer.
-PORTRAIT_SEARCH_SIDE = 224
+# A face of a quarter of the judged one's size then has over 40 pixels. With 30, it is missed one time in seven.
+PORTRAIT_SEARCH_SIDE = 320
 SECOND_FACE = "<second face>"
 
 
@@ -77,6 +78,8 @@ def assess(
     image, policy = FaceImage(framing.pixels, faces[0]), recipe.policy
     if fault := find_fault(image.pixels, faces):
         return Inspection(frame, framing, image.face, fault)
+    if frame.from_array and seems_swapped(*image):
+        return Inspection(frame, framing, image.face, Reason.SWAPPED_CHANNELS)
     if (close_up := is_close_up(*image, policy.min_context)) and not policy.takes_close_ups:
         return Inspection(frame, framing, image.face, Reason.TOO_LITTLE_CONTEXT, close_up)
     # The search for a second face runs beside the networks.
@@ -96,7 +99,14 @@ def _shares_portrait(detect: Detector, others: Sequence[Face], image: FaceImage)
     centres = [other.landmarks.mean(axis=0) for other in others if other.confidence >= detect.limits.sure]
     if any(((origin < centre) & (centre < end)).all() for centre in centres):
         return True
-    found = detect(face.cut(PORTRAIT_MARGIN, pixels), [PORTRAIT_SEARCH_SIDE])
-    found = [other for other in found if other.confidence >= detect.limits.sure]
-    same = [other for other in found if face.coincides(other.moved(origin))]
-    return len(found) > min(len(same), 1)
+    portrait = face.cut(PORTRAIT_MARGIN, pixels)
+    scale = PORTRAIT_SEARCH_SIDE / max(portrait.shape)
+    portrait = reduced(portrait, scale) if scale < 1 else cv2.resize(portrait, None, fx=scale, fy=scale)
+    found = detect.search(portrait)
+    own = [one for one in found if face.coincides(one.scaled(1 / scale).moved(origin))][:1]
+    limits = detect.limits
+    return any(
+        one.confidence >= limits.enlarged or (one.confidence < limits.sure and detect.confirms(portrait, one))
+        for one in found
+        if one not in own
+    )
