@@ -149,7 +149,7 @@ def test_check_works_at_once_with_no_store(run, tmp_path):
     assert "classifiers +" in done.stdout
     assert not (tmp_path / "home").exists()
     mistyped = run("check", "live.jpg", "--store", "typo.db", "--explain", "why.png")
-    assert (mistyped.exit_code, "no store at" in mistyped.stderr) == (0, True)
+    assert (mistyped.exit_code, "no store at" in mistyped.stderr) == (2, True)
 
 
 @pytest.mark.skipif(

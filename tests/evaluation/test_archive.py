@@ -207,7 +207,7 @@ def test_the_store_is_read_for_each_person_and_not_for_each_row(synthetic):
 
 
 @with_pair
-def test_a_mistyped_store_is_noted_as_check_notes_it(tmp_path, monkeypatch):
+def test_a_mistyped_store_is_an_error_as_it_is_for_check(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "0.jpg").write_bytes(encode(genuine_frame(0)))
     (tmp_path / "manifest.csv").write_text("path\n0.jpg\n")
@@ -215,7 +215,7 @@ def test_a_mistyped_store_is_noted_as_check_notes_it(tmp_path, monkeypatch):
         CliRunner().invoke(main, f"{command} --store poeple.db".split()).stderr
         for command in ("score manifest.csv --out scores.csv", "check 0.jpg")
     )
-    assert "There is no store" in checked
+    assert "Error: there is no store" in checked
     assert scored == checked
 
 

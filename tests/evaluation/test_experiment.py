@@ -77,9 +77,9 @@ def test_the_default_presets_scores_are_the_verifiers(synthetic):
 
 
 @with_pair
-def test_strangers_are_judged_as_check_judges_them_with_no_store(synthetic):
+def test_strangers_are_judged_as_check_judges_them_with_no_store(synthetic, nobody):
     run(synthetic, "default", protocol="strangers")
-    verifier = Verifier(synthetic / "none.db", recipe=synthetic / "default.toml")
+    verifier = Verifier(recipe=synthetic / "default.toml")
     reported = {
         name: (row["verdict"], raw_score(row)) for (_, name), row in trials(synthetic / "out").items()
     }
