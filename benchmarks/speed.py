@@ -96,7 +96,7 @@ class Benchmark:
         by_turns(label, ours, lambda name, path: self.peer(path, detector), probes or self.probes)
 
     def stills(self) -> None:
-        site, nobody = self.site, Verifier(next(self._stores))
+        site, nobody = self.site, Verifier()
         self.compare("VGA JPEG, verify: bonaface, DeepFace with YuNet", site.verify)
         self.compare(
             "VGA JPEG, verify: bonaface, DeepFace by default", site.verify, "opencv", self.probes[::4]

@@ -66,6 +66,8 @@ def _shared_executor(process: int) -> ThreadPoolExecutor:
 
 def parallel_map[Item, Value](function: Callable[[Item], Value], items: Iterable[Item]) -> Iterator[Value]:
     """`map`, on as many cores as there are. It takes items only as cores come free, so they may be slow to make."""
-    if cores() == 1 or is_worker() or (isinstance(items, Sized) and len(items) < 2):
+    # An executor takes no more work once the main thread has ended, though other threads may go on.
+    alone = cores() == 1 or is_worker() or not threading.main_thread().is_alive()
+    if alone or (isinstance(items, Sized) and len(items) < 2):
         return map(function, items)
     return _shared_executor(os.getpid()).map(function, items, buffersize=cores())

@@ -15,6 +15,7 @@ ROUNDING, REDRAWING_A_SECOND, MAX_REDRAWING = 1, 2, 5
 # Regions, as for `region_transform`.
 HEAD, FACE, CLOTHES = (0.3, 4.5, 5, 12), (0.45, 2.2, 2.6, 16), (2.9, 5, 1.6, 4)
 CUT = 2.0  # It costs more than any face scores. The allowance is as large, so that it makes no attack.
+LONE_FRAME = 1.4  # A first or last frame must differ so many times more, since people settle in and move off.
 MIN_CLIP = 9  # Fewer frames that have no times are a handful of photos, which may be of different moments.
 
 
@@ -65,13 +66,16 @@ class Continuity(Cue):
         rows = observation.features[self.name]
         patterns, colours = rows[:, :-3], rows[:, -3:]
         unlike = (2 - patterns @ patterns.T + np.abs(colours[:, None] - colours).mean(axis=2)) / 3
-        cut = any(self._is_cut(unlike, place) for place in range(2, len(rows) - 1))
+        cut = any(self._is_cut(unlike, place) for place in range(1, len(rows)))
         return Evidence(-CUT, CUT, explanation=Reason.FACE_CHANGED) if cut else Evidence(0)
 
     def _is_cut(self, unlike: np.ndarray, place: int) -> bool:
         before = np.arange(len(unlike)) < place
         across, within = unlike[:place, place:], unlike[np.triu(before[:, None] == before, 1)]
-        return bool(across.min() > self.limit and across.mean() > self.ratio * within.mean())
+        margin = LONE_FRAME if place in (1, len(unlike) - 1) else 1
+        return bool(
+            across.min() > margin * self.limit and across.mean() > margin * self.ratio * within.mean()
+        )
 
 
 def _pattern(thumbnail: np.ndarray) -> np.ndarray:

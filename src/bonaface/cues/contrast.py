@@ -51,9 +51,6 @@ class Contrast(Cue):
         enrolled = (one for group in enrolments.groups for one in group.observations)
         return any(name in one.simulated for one in enrolled for name in self.features)
 
-    def covers(self, observation: Observation, enrolments: Enrolments) -> bool:
-        return any(one.camera == observation.camera for one in enrolments.site.observations)
-
     def score(self, observation: Observation, enrolments: Enrolments) -> Evidence:
         fitted = [group.model(self, partial(_fit_group, self, group)) for group in enrolments.groups]
         models = [model for group in fitted for model in group]

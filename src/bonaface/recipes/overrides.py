@@ -195,5 +195,4 @@ def _cues(given: Overrides, start: Recipe, known: Mapping[str, type[Cue]]) -> tu
             del by_name[name]
     if not any(cue.admits for cue in by_name.values()):
         raise InputError("cues: none is left that could find a face live")
-    # Taught attacks are looked for only in a face that could yet pass, so no cue may raise a score after them.
-    return tuple(sorted(by_name.values(), key=lambda cue: isinstance(cue, Taught)))
+    return tuple(by_name.values())

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
-from bonaface.cues import Contrast, Cue, OneClass, Turns
+from bonaface.cues import Contrast, Cue, OneClass, Taught, Turns
 from bonaface.cues.cue import ALWAYS
 from bonaface.errors import InputError
 from bonaface.faces.detectors import DetectorName
@@ -31,6 +31,10 @@ class Policy:
     min_context: float = 0.38
     probe_frames: int = 6
     challenge: Turns = field(default_factory=Turns)
+
+    def __post_init__(self) -> None:
+        # Taught attacks are looked for only in a face that could yet pass, so no cue may raise a score after them.
+        object.__setattr__(self, "cues", tuple(sorted(self.cues, key=lambda cue: isinstance(cue, Taught))))
 
     @cached_property
     def measures(self) -> Measures:

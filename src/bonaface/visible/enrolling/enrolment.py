@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from bonaface.cues import Continuity, Frozen, Quality
+from bonaface.cues import Continuity, Quality
 from bonaface.errors import EnrolmentError, InputError, LimitError
 from bonaface.machine import Progress, parallel_map
 from bonaface.media.presentations import Media
@@ -57,12 +57,12 @@ def simulations_for(recipe: Recipe, presentations: int, known: int = 0) -> int:
 
 def objection(scorer: Scorer, observation: Observation) -> Reason | None:
     """Why a capture looks like an attack to what the store knows so far, or None if it does not."""
-    # Only the cues that score the faces have a say. A blurred print is still a print, and one photo may come twice.
+    # Only the faces' scores have a say. A print is still a print when it is blurred, or before a blank background.
     scorer = scorer.with_cues(
-        cue for cue in scorer.recipe.policy.cues if not isinstance(cue, Quality | Frozen | Continuity)
+        cue for cue in scorer.recipe.policy.cues if not isinstance(cue, Quality | Continuity)
     )
     faces = replace(observation, faults=(), hidden=0)
-    scores = scorer.score(faces)
+    scores = replace(scorer.score(faces), objections={})
     result = decide(scorer.recipe, faces, scores, scorer.recipe.policy.threshold)
     framed = (
         Reason.FRAMED in result.reasons

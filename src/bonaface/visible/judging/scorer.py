@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bonaface.cues import Cue, Enrolments, Evidence, Taught
+from bonaface.cues import Cue, Enrolments, Evidence, Turns
+from bonaface.cues.cue import ALWAYS
 from bonaface.errors import InputError
 from bonaface.observations import Observation
 from bonaface.recipes.availability import GET_THE_PAIR
@@ -65,21 +66,16 @@ class Scorer:
             f"or use the default preset and {GET_THE_PAIR}"
         )
 
-    def with_cue(self, cue: Cue) -> Scorer:
-        """With a further cue, ahead of those that only look for taught attacks."""
-        return self.with_cues(
-            sorted([*self.recipe.policy.cues, cue], key=lambda one: isinstance(one, Taught))
-        )
-
     def with_cues(self, cues: Iterable[Cue]) -> Scorer:
         policy = replace(self.recipe.policy, cues=tuple(cues))
         return Scorer(replace(self.recipe, policy=policy), self.enrolments, self.threshold)
 
     def cues_for(self, observation: Observation) -> tuple[list[Cue], Enrolments]:
         """A stranger on a camera that the site does not know is judged as if nobody were enrolled."""
-        if self.enrolments.own is None and any(cue.admits for cue in self._cues_elsewhere):
-            measured = set(self.recipe.policy.first_features)
-            always = (cue for cue in self.cues if measured.issuperset(cue.needs))
+        # A challenge is no reason to do without the only cues that can tell a screen from a face.
+        can_do_without = any(cue.admits and not isinstance(cue, Turns) for cue in self._cues_elsewhere)
+        if self.enrolments.own is None and can_do_without:
+            always = (cue for cue in self.cues if cue.between == ALWAYS)
             if not any(cue.covers(observation, self.enrolments) for cue in always):
                 return self._cues_elsewhere, self._elsewhere
         return self.cues, self.enrolments

@@ -1,5 +1,6 @@
 """A store as it judges on this machine. Every call asks it for versions, so another process's change shows at once."""
 
+import logging
 import threading
 from collections.abc import Sequence
 from dataclasses import replace
@@ -27,6 +28,7 @@ from bonaface.visible.observing.observer import LazyObservation, observe
 if TYPE_CHECKING:
     from bonaface.store.transaction import Transaction
 
+UNUSED_RECIPE = "Warning: %s is judged by its own recipe, and not by %r. `bonaface recipe apply` changes it."
 CACHED_SCORERS = 32
 MAX_OWN_ENROLMENTS = 64  # A person with more is judged by so many, spread from their first to their last.
 
@@ -90,6 +92,11 @@ class Site:
                     )
             if state.recipe is not None:
                 self._last_recipe = state.recipe
+                if (
+                    self.wanted
+                    and self.wanted.policy != records.parse_recipe(state.recipe, self.extensions).policy
+                ):
+                    logging.getLogger("bonaface").warning(UNUSED_RECIPE, self.store.name, self.wanted.name)
                 return self.any_scorer(name)
         return Scorer(runnable(self.wanted or DEFAULT), Enrolments())
 

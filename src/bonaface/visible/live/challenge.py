@@ -54,11 +54,12 @@ class Challenge:
     ) -> None:
         site.store.require_if_named()
         scorer = site.any_scorer(name)
-        if name is not None or scorer.recipe.policy.is_research:
+        policy = scorer.recipe.policy
+        if name is not None or policy.is_research:
             scorer.require_admitting()
-        self._scorer, self._device = scorer.with_cue(scorer.recipe.policy.challenge), site.device
+        self._scorer, self._device = scorer.with_cues([*policy.cues, policy.challenge]), site.device
         self._recipe, self._channels = self._scorer.recipe, channels
-        self._prompts = Prompts(self._recipe.policy.challenge.count, moves, pace)
+        self._prompts = Prompts(policy.challenge.count, moves, pace)
         self._tracker: HeadTracker | None = None
         self._samples: list[Inspection] = []  # for the cues: the first frame, each turn, and each return
         self._turns: list[_Turn] = []
@@ -85,7 +86,11 @@ class Challenge:
 
     def push(self, frame: Still | Frame, seconds: float) -> Result | None:
         """Add a frame that is not mirrored, with its time by any clock. Return the result once there is one."""
-        if not (math.isfinite(seconds) and seconds >= self._last_pushed):
+        if not (
+            isinstance(seconds, float | int | np.number)
+            and math.isfinite(seconds)
+            and seconds >= self._last_pushed
+        ):
             raise InputError(f"a frame's time is a number of seconds that never goes back, not {seconds!r}")
         if self.result is None and seconds - self._last_tracked >= TRACK_EVERY:
             frame = (

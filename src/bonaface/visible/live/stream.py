@@ -35,10 +35,13 @@ class Stream:
         self.waiting_for: Reason | None = Reason.NO_FACE
         """Why the presentation has not started, to guide the person; None once it has."""
 
-    def push(self, image: Still, seconds: float = math.nan) -> Result | None:
+    def push(self, image: Still, seconds: float | None = None) -> Result | None:
         """Add a frame, with its time. Return the result once there is one: keep pushing while this `is None`."""
         self._just_given = None
-        frame = replace(read_still(in_rgb(image, self._channels), self._pushed), seconds=seconds)
+        frame = replace(
+            read_still(in_rgb(image, self._channels), self._pushed),
+            seconds=math.nan if seconds is None else float(seconds),
+        )
         self._pushed += 1
         if self.waiting_for is not None:
             searched = self._idle % IDLE_STRIDE == 0 or self._idle < IDLE_AFTER
