@@ -1,8 +1,8 @@
 """Single-use, short-lived attempts, and the lock that repeated failures bring.
 
 An attempt has two secrets. Its `id` stays on the integrator's server and reads the outcome. Its `token`, which
-is derived from the id, goes to the browser and submits one capture. The store holds neither: only the token's
-digest, and the result encrypted under the token. So a copy of the store, or a backup, shows no face.
+is derived from the id, goes to the browser and takes one challenge or uploads one capture. The store holds neither:
+only the token's digest, and the result encrypted under the token. So a copy of the store, or a backup, shows no face.
 
 Attempts are those of an enrolled subject or of an applicant. For an applicant's, `subject` is None throughout.
 """
@@ -27,10 +27,14 @@ from bonaface.names import clean_name
 from bonaface.results import Reason, Result, Verdict
 from bonaface.store import attempts as records
 from bonaface.store.attempts import Applicant, Claimant
+from bonaface.store.attempts import ChallengeOptions as ChallengeOptions
 from bonaface.store.database import Database
 
 if TYPE_CHECKING:
     from bonaface.store.transaction import Transaction
+
+# Starts both secrets of a challenge, so that a page knows what to do with a token. The store has the last word.
+CHALLENGE_PREFIX = "ch_"
 
 
 class UnknownAttemptError(BonafaceError, LookupError):
@@ -39,6 +43,10 @@ class UnknownAttemptError(BonafaceError, LookupError):
 
 class UsedAttemptError(BonafaceError):
     """A second submission."""
+
+
+class WrongKindError(BonafaceError):
+    """A challenge's token that is used for an upload, or the reverse."""
 
 
 class LockedError(BonafaceError):
@@ -76,6 +84,7 @@ class Ticket:
     token: str = field(repr=False)
     subject: str | None
     expires: float
+    challenge: bool
 
 
 @dataclass(frozen=True)
@@ -84,6 +93,7 @@ class Attempt:
     status: Status
     expires: float
     result: Result | None
+    challenge: bool
 
 
 @dataclass(frozen=True)
@@ -103,28 +113,29 @@ class Attempts:
     ) -> None:
         self._store, self._rules, self._clock = store, rules or Rules(), clock
 
-    def create(self, who: Claimant) -> Ticket:
-        attempt_id = secrets.token_hex(24)
+    def create(self, who: Claimant, challenge: ChallengeOptions | None = None) -> Ticket:
+        """An attempt that is a challenge or, without its options, an upload."""
+        attempt_id = (CHALLENGE_PREFIX if challenge else "") + secrets.token_hex(24)
         token = _token(attempt_id)
         with self._store.writing() as db:
             who = self._require_unlocked(db, who)
             expires = self._clock() + self._rules.lifetime
-            records.add(db, digest(token), who, Status.PENDING, expires)
-        return Ticket(attempt_id, token, subject_of(who), expires)
+            records.add(db, digest(token), who, Status.PENDING, expires, challenge)
+        return Ticket(attempt_id, token, subject_of(who), expires, challenge is not None)
 
-    def require_pending(self, token: str) -> None:
-        """Check a token without spending it, and without making writers wait."""
+    def require_pending(self, token: str, *, challenge: bool | None = None) -> None:
+        """Check a token, and its kind if one is given, without spending it or making writers wait."""
         with self._store.reading() as db:
-            self._pending(db, token)
+            self._pending(db, token, challenge)
 
     def claim(self, token: str) -> str | None:
-        """Spend a token, and return its subject. Follow it with `settle`.
+        """Spend an upload's token, and return its subject. Follow it with `settle`.
 
         The attempt counts as a failure from now until it proves to be none. Otherwise many could be judged
         side by side before the first had failed.
         """
         with self._store.writing() as db:
-            who, now = self._require_unlocked(db, self._pending(db, token).claimant), self._clock()
+            who, now = self._require_unlocked(db, self._pending(db, token, False).claimant), self._clock()
             records.update(db, digest(token), Status.JUDGING, now + self._rules.lifetime)
             records.add_strike(db, digest(token), who, now + self._rules.lock_seconds)
         return subject_of(who)
@@ -134,11 +145,40 @@ class Attempts:
 
         A pass does not forgive earlier failures, since an attacker can pass with their own face.
         """
+        self._settle(token, result, failed=result is not None and result.suspect)
+
+    def claim_challenge(self, token: str, seconds: float) -> tuple[str | None, ChallengeOptions]:
+        """Spend a challenge's token, and return its subject and options. Follow it with `settle_challenge`.
+
+        The attempt is kept for as long as the challenge may last, which is so many `seconds` at the usual pace.
+        """
+        with self._store.writing() as db:
+            record = self._pending(db, token, True)
+            who, options = self._require_unlocked(db, record.claimant), record.challenge
+            assert options is not None
+            expires = self._clock() + seconds / options.pace + self._rules.lifetime
+            records.update(db, digest(token), Status.JUDGING, expires)
+        return subject_of(who), options
+
+    def begin_challenge(self, token: str) -> None:
+        """Call this before the first move is revealed. The attempt is a failure from now until it proves live.
+
+        Otherwise someone with a recording could abandon tries until one asked for the moves that it holds.
+        """
+        with self._store.writing() as db:
+            who = self._require_unlocked(db, self._current(db, token).claimant)
+            records.add_strike(db, digest(token), who, self._clock() + self._rules.lock_seconds)
+
+    def settle_challenge(self, token: str, result: Result | None, *, begun: bool) -> None:
+        """Record the result of a claimed challenge, or None if it was stopped without one."""
+        self._settle(token, result, failed=begun and not result)
+
+    def _settle(self, token: str, result: Result | None, *, failed: bool) -> None:
         status, sealed = (Status.UNUSABLE, None) if result is None else (Status.JUDGED, _seal(token, result))
         with self._store.writing() as db:
             now = self._clock()
             record = records.read(db, digest(token), now)
-            if result is None or not result.suspect:
+            if not failed:
                 records.remove_strike(db, digest(token))
             elif record is not None:
                 records.prolong_strikes(db, record.claimant, now, now + self._rules.lock_seconds)
@@ -150,7 +190,13 @@ class Attempts:
         with self._store.reading() as db:
             record = self._current(db, token)
         result = None if record.sealed is None else _unseal(token, record.sealed)
-        return Attempt(subject_of(record.claimant), Status(record.status), record.expires, result)
+        return Attempt(
+            subject_of(record.claimant),
+            Status(record.status),
+            record.expires,
+            result,
+            record.challenge is not None,
+        )
 
     def lock(self, who: Claimant) -> Lock:
         with self._store.reading() as db:
@@ -174,9 +220,15 @@ class Attempts:
             raise UnknownAttemptError("the attempt has expired, or never existed")
         return record
 
-    def _pending(self, db: Transaction, token: str) -> records.Row:
+    def _pending(self, db: Transaction, token: str, challenge: bool | None) -> records.Row:
         if (record := self._current(db, token)).status != Status.PENDING:
             raise UsedAttemptError("the attempt has been used; create another")
+        if challenge is False and record.challenge is not None:
+            raise WrongKindError(
+                "the attempt is a challenge: stream to /v1/challenges, or create one with ?challenge=false to upload"
+            )
+        if challenge and record.challenge is None:
+            raise WrongKindError("the attempt is not a challenge: upload its capture to /v1/submissions")
         return record
 
     def _lock(self, db: Transaction, who: Claimant) -> Lock:
@@ -208,7 +260,8 @@ def _derive(secret: str, purpose: bytes) -> bytes:
 
 
 def _token(attempt_id: str) -> str:
-    return _derive(attempt_id, b"token").hex()
+    prefix = CHALLENGE_PREFIX if attempt_id.startswith(CHALLENGE_PREFIX) else ""
+    return prefix + _derive(attempt_id, b"token").hex()
 
 
 def digest(token: str) -> str:

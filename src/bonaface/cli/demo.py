@@ -1,12 +1,20 @@
 """`bonaface demo`."""
 
 import tempfile
+from collections.abc import Callable
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from bonaface.cli.output import describe
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    from bonaface import Verifier
 
 NEXT_STEPS = """
 These captures were simulated, so they show the steps and prove nothing. Try your own:
@@ -18,7 +26,7 @@ These captures were simulated, so they show the steps and prove nothing. Try you
 
 @click.command()
 def demo() -> None:
-    """Enrol and verify on simulated captures."""
+    """Enrol, verify and take a challenge, on simulated captures."""
     from bonaface import Verifier
     from bonaface.visible.demo import attack_frame, empty_frame, genuine_frame
 
@@ -37,4 +45,25 @@ def demo() -> None:
         click.echo(f"Enrolled with the {verifier.recipe.detector} detector. Evidence: {cues}.\n")
         for label, frame in probes.items():
             click.echo("  " + describe(replace(verifier.verify("demo", frame), media=label)))
+        _show_challenges(verifier)
     click.echo(NEXT_STEPS)
+
+
+def _show_challenges(verifier: Verifier) -> None:
+    from bonaface.visible.demo import answer, turned_frame
+    from bonaface.visible.live.visits import sentence
+
+    seeds = count()
+    click.echo(
+        "\nA challenge asks for turns of the head at random. The frames and their times are simulated."
+    )
+    sitters: dict[str, Callable[[float], np.ndarray]] = {
+        "a head that turns": lambda turn: turned_frame(next(seeds), turn),
+        "a still that is warped to fake the turns": lambda turn: turned_frame(next(seeds), turn, solid=False),
+    }
+    for label, frame in sitters.items():
+        click.echo()
+        challenge = verifier.challenge("demo")
+        for seconds, prompt in answer(challenge, frame):
+            click.echo(f"  {seconds:4.1f} s  {sentence(prompt)}")
+        click.echo("  " + describe(replace(challenge.finish(), media=label)))

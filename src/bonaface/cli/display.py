@@ -1,4 +1,4 @@
-"""Showing and recording what `bonaface watch` sees, with the box, the guidance and the verdict."""
+"""Showing and recording what `bonaface watch` sees, with the box, the guidance, the prompts and the verdict."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -11,28 +11,52 @@ import numpy as np
 from PIL import Image
 
 from bonaface.errors import InputError
+from bonaface.results import FAILED_MOVES
+from bonaface.visible.live.prompts import SIGNS
 from bonaface.visible.live.visits import Preview
 
 type Screen = Callable[[np.ndarray, float], None]
 """Takes an RGB picture, and its time in seconds."""
 
 WHITE, AMBER, GREEN, RED = (255, 255, 255), (255, 190, 60), (70, 210, 110), (255, 90, 90)
+# It points right, and its half length is 1.
+ARROW = np.array([(-1, -0.3), (0.1, -0.3), (0.1, -0.8), (1, 0), (0.1, 0.8), (0.1, 0.3), (-1, 0.3)])
 
 
-def annotated(preview: Preview) -> np.ndarray:
-    """The person sees this, so it does not say which way they failed."""
-    if preview.result is not None:
-        text, colour = ("Live", GREEN) if preview.result else ("Not accepted. Step away to try again.", RED)
-    else:
-        text, colour = (preview.guidance.advice, AMBER) if preview.guidance else ("Hold still.", WHITE)
+def annotated(preview: Preview, *, mirrored: bool = False) -> np.ndarray:
+    """The picture, with what the person should know. An arrow points the way that the head in it should turn."""
+    lines, colour = _caption(preview)
     picture = preview.pixels.copy()
     height, width = picture.shape[:2]
     if preview.box is not None:
         cv2.rectangle(picture, preview.box, colour, max(width // 320, 1))
-    picture[-(width // 14) :] //= 4
-    origin = width // 40, height - width // 40
-    cv2.putText(picture, text, origin, cv2.FONT_HERSHEY_SIMPLEX, width / 1050, colour, 1, cv2.LINE_AA)
+    if preview.prompt is not None and (side := SIGNS.get(preview.prompt.prompt)):
+        # Until the picture is mirrored, a person's own left is on its right.
+        corners = (ARROW * (side, 1) * width / 9 + (width * (0.5 + 0.35 * side), height / 2)).astype(np.int32)
+        cv2.fillPoly(picture, [corners], AMBER, cv2.LINE_AA)
+        cv2.polylines(picture, [corners], True, (0, 0, 0), max(width // 320, 1), cv2.LINE_AA)
+    if mirrored:
+        picture = cv2.flip(picture, 1)
+    if preview.prompt is not None:
+        picture[: width // 80] //= 4
+        picture[: width // 80, : round(width * preview.prompt.progress)] = AMBER
+    picture[-(width // 14 + width // 24 * (len(lines) - 1)) :] //= 4
+    for place, text in enumerate(reversed(lines)):
+        origin = width // 40, height - width // 40 - place * (width // 24)
+        cv2.putText(picture, text, origin, cv2.FONT_HERSHEY_SIMPLEX, width / 1050, colour, 1, cv2.LINE_AA)
     return picture
+
+
+def _caption(preview: Preview) -> tuple[list[str], tuple[int, int, int]]:
+    """The person sees this, so it does not say why they failed, unless that was a move."""
+    if preview.result:
+        return ["Live"], GREEN
+    if preview.result is not None:
+        advice = [reason.advice for reason in preview.result.reasons if reason in FAILED_MOVES]
+        return [*advice, "Not accepted. Step away to try again."], RED
+    if preview.guidance:
+        return [preview.guidance.advice], AMBER
+    return ["Hold still." if preview.prompt is None else preview.prompt.text], WHITE
 
 
 @contextmanager

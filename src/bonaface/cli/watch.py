@@ -6,6 +6,7 @@ import re
 import signal
 import sys
 from contextlib import ExitStack, closing, suppress
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,7 +16,7 @@ from bonaface.cli.options import device_option, store_option
 from bonaface.cli.output import STATUSES, describe, exit_status, json_option, note_missing_store
 
 if TYPE_CHECKING:
-    from bonaface.visible.live.visits import Preview, Visit
+    from bonaface.visible.live.visits import Preview, Prompt, Visit, When
 
 
 @click.command()
@@ -28,6 +29,14 @@ if TYPE_CHECKING:
     type=click.Path(file_okay=False, path_type=Path),
     help="Save each judged face in this folder's live/ or attack/, for your matcher.",
 )
+@click.option(
+    "--challenge", is_flag=True, help="Ask the person to turn their head when a look is not enough."
+)
+@click.option("--always-challenge", is_flag=True, help="Ask everyone to turn their head.")
+@click.option("--moves", metavar="LIST", help="The turns that may be asked for.  [default: left,right]")
+@click.option(
+    "--pace", type=float, help="From 0.25 to 1. 0.5 gives twice the time for each turn.  [default: 1]"
+)
 @click.option("--show", is_flag=True, help="Open a window with the picture, the guidance and the verdict.")
 @click.option("--record", type=Path, metavar="FILE.mp4", help="Record the same to a new video.")
 @store_option
@@ -37,6 +46,10 @@ def watch(
     source: str,
     subject: str | None,
     faces: Path | None,
+    challenge: bool,
+    always_challenge: bool,
+    moves: str | None,
+    pace: float | None,
     show: bool,
     record: Path | None,
     store: str | None,
@@ -51,6 +64,17 @@ def watch(
     from bonaface import Verifier
     from bonaface.cli.display import annotated, recording, window
     from bonaface.media.feeds import is_live
+    from bonaface.visible.live.prompts import MOVES
+
+    when: When = "always" if always_challenge else "if-needed" if challenge else "never"
+    if when == "never" and (moves is not None or pace is not None):
+        raise click.UsageError("--moves and --pace need --challenge or --always-challenge")
+
+    def stamp(event: Prompt | Visit) -> str:
+        return event.time if is_live(source) else f"{event.seconds:.1f} s"
+
+    def say(prompt: Prompt) -> None:
+        click.echo(json.dumps(asdict(prompt)) if as_json else f"{stamp(prompt)}  prompt: {prompt.text}")
 
     statuses, finished = set[int](), False
     with suppress(KeyboardInterrupt), ExitStack() as stack:
@@ -66,16 +90,25 @@ def watch(
         screens += [stack.enter_context(recording(record))] if record else []
 
         def draw(preview: Preview) -> None:
-            picture = annotated(preview)
+            # Only in a mirror does one arrow suit both the person and their picture.
+            picture = annotated(preview, mirrored=when != "never")
             for screen in screens:
                 screen(picture, preview.seconds)
 
-        for visit in stack.enter_context(
-            closing(verifier.watch(source, subject, preview=draw if screens else None))
-        ):
+        visits = verifier.watch(
+            source,
+            subject,
+            preview=draw if screens else None,
+            challenge=when,
+            on_prompt=say,
+            moves=MOVES if moves is None else moves.split(","),
+            pace=1 if pace is None else pace,
+        )
+        for visit in stack.enter_context(closing(visits)):
             saved = {} if faces is None else {"face": _save(visit, faces)}
-            when = visit.time if is_live(source) else f"{visit.seconds:.1f} s"
-            click.echo(json.dumps(visit.to_dict() | saved) if as_json else f"{when}  {describe(visit)}")
+            click.echo(
+                json.dumps(visit.to_dict() | saved) if as_json else f"{stamp(visit)}  {describe(visit)}"
+            )
             statuses.add(STATUSES[visit.verdict])
         finished = True
     if not is_live(source):

@@ -18,7 +18,16 @@ from bonaface.service.config import ServiceConfig
 from bonaface.service.monitoring import Measured, log
 from bonaface.service.problems import handle_faults
 from bonaface.service.replies import Problem
-from bonaface.service.routes import attempts, browser, decisions, operations, page, subjects, tuning
+from bonaface.service.routes import (
+    attempts,
+    browser,
+    challenges,
+    decisions,
+    operations,
+    page,
+    subjects,
+    tuning,
+)
 from bonaface.service.state import State, require_key
 from bonaface.visible.verifier import Verifier
 
@@ -29,6 +38,7 @@ DESCRIPTION = """\
 Tells a live face from a print or a screen. It does not check whose face it is.
 
 Routes under `/v1` need `Authorization: Bearer KEY`, except that those for the browser take an attempt's token.
+A challenge streams its frames to the WebSocket `/v1/challenges`, which `/capture.js` does for a page.
 """
 PROBLEMS: dict[int | str, dict[str, Any]] = {
     "4XX": {"model": Problem, "description": "The request is refused"},
@@ -63,6 +73,7 @@ def create_app(verifier: Verifier, config: ServiceConfig, extra: Sequence[APIRou
     for router in (decisions.router, *extra, subjects.router, attempts.router, tuning.router):
         app.include_router(router, prefix="/v1", dependencies=[Depends(require_key)], responses=PROBLEMS)
     app.include_router(browser.router, prefix="/v1", responses=PROBLEMS)
+    app.include_router(challenges.router, prefix="/v1")
     app.include_router(operations.router)
     app.include_router(page.router)
     handle_faults(app)

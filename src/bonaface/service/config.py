@@ -23,6 +23,25 @@ def default_workers() -> int:
     return 2 * cores()
 
 
+def default_challenges() -> int:
+    return 10 * cores()
+
+
+@dataclass(frozen=True)
+class ChallengeLimits:
+    """So many challenges run `at_once`, and each sends at most `rate` frames a second.
+
+    One ends after `silence` seconds without a frame, or after `seconds` divided by its pace.
+    """
+
+    at_once: int = field(default_factory=default_challenges)
+    frame_bytes: int = MEGABYTE // 2
+    frame_pixels: int = 1280 * 960
+    rate: float = 60
+    silence: float = 5
+    seconds: float = 60
+
+
 @dataclass(frozen=True)
 class ServiceConfig:
     """`workers` presentations are judged at once while `queue` more wait. Any beyond those are refused."""
@@ -34,6 +53,7 @@ class ServiceConfig:
     workers: int = field(default_factory=default_workers)
     queue: int = 64
     attempts: Rules = field(default_factory=Rules)
+    challenges: ChallengeLimits = field(default_factory=ChallengeLimits)
     research: bool = False
     """Whether a recipe that is for research alone may be served."""
 

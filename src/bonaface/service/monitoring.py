@@ -41,6 +41,10 @@ class Metrics:
         for pool in pools:
             taken.labels(pool.name).set_function(lambda pool=pool: pool.taken)  # type: ignore[misc]
 
+    def answered(self, route: str, status: int, seconds: float) -> None:
+        self.requests.labels(route, status).inc()
+        self.seconds.labels(route).observe(seconds)
+
     def decided(self, kind: str, subject: str | None, result: Result, **fields: object) -> None:
         """Count a decision, and log it."""
         self._decisions.labels(kind, result.verdict).inc()
@@ -69,5 +73,4 @@ class Measured:
             await self._app(scope, receive, noting_status)
         finally:
             route = getattr(scope.get("endpoint"), "__name__", "other")
-            self._metrics.requests.labels(route, status).inc()
-            self._metrics.seconds.labels(route).observe(time.perf_counter() - start)
+            self._metrics.answered(route, status, time.perf_counter() - start)

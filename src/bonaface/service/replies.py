@@ -9,8 +9,9 @@ import cv2
 from pydantic import BaseModel, Field
 
 from bonaface.attempts import Status
-from bonaface.results import Box, Reason, Result, Verdict
+from bonaface.results import FAILED_MOVES, Box, Reason, Result, Verdict
 from bonaface.store import contents
+from bonaface.visible.live.challenge import Challenge
 
 type SubjectName = Annotated[str | None, Field(description="Null for an applicant.")]
 
@@ -23,6 +24,14 @@ class Problem(BaseModel):
     detail: str = Field(description="The cause, in one line.")
     reasons: tuple[Reason, ...] = Field(default=(), description="Why an enrolment or a lesson was refused.")
     advice: str | None = Field(default=None, description="The first of those reasons, as a sentence.")
+
+
+class Refusal(BaseModel):
+    """A problem on a WebSocket, with the status and the Retry-After that HTTP would give it."""
+
+    status: int
+    detail: str
+    retry_after: int | None = None
 
 
 class Decision(BaseModel):
@@ -67,6 +76,32 @@ class Guidance(BaseModel):
     advice: str | None
 
 
+class Prompt(BaseModel):
+    """What to show during a challenge: `advice` while there is any, and otherwise the `prompt`.
+
+    `received` counts the frames that have been dealt with, so that a sender can keep from running ahead.
+    """
+
+    prompt: str
+    reason: Reason | None
+    advice: str | None
+    begun: bool
+    progress: float
+    received: int
+
+    @classmethod
+    def of(cls, challenge: Challenge, received: int) -> Self:
+        reason = challenge.guidance if received else None
+        return cls(
+            prompt=challenge.prompt,
+            reason=reason,
+            advice=None if reason is None else reason.advice,
+            begun=challenge.begun,
+            progress=challenge.progress,
+            received=received,
+        )
+
+
 class Subject(BaseModel):
     name: str
     enrolments: tuple[contents.Enrolment, ...]
@@ -88,8 +123,9 @@ class Taught(BaseModel):
 
 class Ticket(BaseModel):
     id: str = Field(description="Reads the outcome. Keep it on your server.")
-    token: str = Field(description="Submits one capture. Give it to the browser.")
+    token: str = Field(description="Takes one challenge, or uploads one capture. Give it to the browser.")
     subject: SubjectName
+    challenge: bool
     expires: datetime
 
 
@@ -102,9 +138,17 @@ class Receipt(BaseModel):
     )
     advice: str | None = None
 
+    @classmethod
+    def of(cls, result: Result) -> Self:
+        failed_move = result.score is None and FAILED_MOVES.issuperset(result.reasons)
+        if result.verdict is Verdict.RETRY and (failed_move or not result.suspect):
+            return cls(status="retry", reasons=result.reasons, advice=advice(result.reasons))
+        return cls(status="submitted")
+
 
 class Outcome(BaseModel):
     subject: SubjectName
+    challenge: bool = Field(description="Whether the attempt is a challenge, and not an upload.")
     status: Status
     expires: datetime
     live: bool = Field(description="True only once the capture has been judged `live`.")

@@ -10,6 +10,7 @@ import uvicorn
 from fastapi import FastAPI
 
 from bonaface.errors import InputError
+from bonaface.service.config import ChallengeLimits
 from bonaface.service.monitoring import logger
 
 MIN_EXPOSED_KEY = 16
@@ -54,6 +55,9 @@ class Listener:
             log_level="warning",
             access_log=False,  # A URL can hold an attempt's id, which is a secret.
             server_header=False,
+            # A frame that is a little over its limit gets a refusal in words. A far larger one is never held.
+            ws_max_size=2 * ChallengeLimits.frame_bytes,
+            ws_per_message_deflate=False,  # JPEGs do not shrink.
         )
         with suppress(KeyboardInterrupt):
             uvicorn.Server(config).run([self._socket])

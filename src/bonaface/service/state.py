@@ -8,7 +8,7 @@ from typing import Annotated
 from fastapi import Depends, HTTPException, Path, Request, Response
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
-from bonaface.attempts import Attempts
+from bonaface.attempts import Attempts, ChallengeOptions
 from bonaface.errors import InputError, StoreError
 from bonaface.media.presentations import Media
 from bonaface.names import clean_name
@@ -18,6 +18,7 @@ from bonaface.service.config import ServiceConfig
 from bonaface.service.monitoring import Metrics
 from bonaface.service.pools import WorkerPool
 from bonaface.service.uploads import Upload
+from bonaface.visible.live.challenge import Challenge
 from bonaface.visible.verifier import Verifier
 
 
@@ -30,7 +31,9 @@ class State:
         self.judging = WorkerPool("judging", config.workers, config.queue)
         self.learning = WorkerPool("learning", 1, config.queue // 4)
         self.guiding = WorkerPool("guiding", 1, config.queue // 4)
-        self.pools = self.judging, self.learning, self.guiding
+        # A thread each, so that the verdict on one person holds up nobody else's prompts.
+        self.challenging = WorkerPool("challenge", config.challenges.at_once, 0)
+        self.pools = self.judging, self.learning, self.guiding, self.challenging
         self.metrics = Metrics(self.pools)
         self._approved_cues: set[str] = set()
         self.require_safe_recipe()
@@ -61,6 +64,10 @@ class State:
             self.require_safe_recipe()
             self._approved_cues = set(result.cues)
         return result
+
+    def challenge(self, name: str | None, options: ChallengeOptions) -> Challenge:
+        self.require_safe_recipe()
+        return self.verifier.challenge(name, moves=options.moves, pace=options.pace)
 
     def require_safe_recipe(self) -> None:
         if not self.config.research and (recipe := self.verifier.recipe).policy.is_research:

@@ -1,7 +1,8 @@
 """Every statement on attempts and strikes. Each runs in its caller's transaction."""
 
 import hashlib
-from dataclasses import dataclass
+import json
+from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple, Self
 
 import sqlalchemy as sa
@@ -26,11 +27,20 @@ type Claimant = str | Applicant
 """Whose attempts and lock these are: a subject, by name, or an applicant."""
 
 
+@dataclass(frozen=True)
+class ChallengeOptions:
+    """The arguments of `Verifier.challenge` that the creator of an attempt chose."""
+
+    moves: tuple[str, ...]
+    pace: float = 1
+
+
 class Row(NamedTuple):
     claimant: Claimant
     status: str
     expires: float
     sealed: bytes | None
+    challenge: ChallengeOptions | None
 
 
 def _owner(who: Claimant) -> dict[str, Any]:
@@ -38,9 +48,19 @@ def _owner(who: Claimant) -> dict[str, Any]:
     return {"applicant": who.digest} if isinstance(who, Applicant) else {"subject_id": id_of(who)}
 
 
-def add(db: Transaction, digest: str, who: Claimant, status: str, expires: float) -> None:
+def add(
+    db: Transaction,
+    digest: str,
+    who: Claimant,
+    status: str,
+    expires: float,
+    challenge: ChallengeOptions | None,
+) -> None:
+    options = challenge and json.dumps(asdict(challenge))
     db.connection.execute(
-        attempts.insert().values(digest=digest, status=status, expires=expires, **_owner(who))
+        attempts.insert().values(
+            digest=digest, status=status, expires=expires, challenge=options, **_owner(who)
+        )
     )
 
 
@@ -50,11 +70,11 @@ def read(db: Transaction, digest: str, now: float) -> Row | None:
     row = db.connection.execute(
         query.where(attempts.c.digest == digest, attempts.c.expires > now)
     ).one_or_none()
-    return (
-        None
-        if row is None
-        else Row(row.name or Applicant(row.applicant), row.status, row.expires, row.sealed)
-    )
+    if row is None:
+        return None
+    options = row.challenge and json.loads(row.challenge)
+    challenge = ChallengeOptions(tuple(options["moves"]), options["pace"]) if options else None
+    return Row(row.name or Applicant(row.applicant), row.status, row.expires, row.sealed, challenge)
 
 
 def update(db: Transaction, digest: str, status: str, expires: float, sealed: bytes | None = None) -> None:

@@ -64,6 +64,7 @@ attempts = sa.Table(
     sa.Column("expires", sa.Double, nullable=False, index=True),
     sa.Column("status", sa.String(16), nullable=False),
     sa.Column("sealed", sa.LargeBinary),
+    sa.Column("challenge", sa.Text),  # Its options as JSON, or null for an upload.
 )
 
 # Attempts that count towards a lock. They outlive the attempts themselves.

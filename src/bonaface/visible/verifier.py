@@ -157,12 +157,19 @@ class Verifier:
         name: str | None = None,
         *,
         preview: Callable[[visits.Preview], None] | None = None,
+        challenge: visits.When = "never",
+        on_prompt: Callable[[visits.Prompt], None] | None = None,
+        moves: Sequence[str] = MOVES,
+        pace: float = 1,
     ) -> Generator[visits.Visit]:
         """A result each time that somebody steps up to a camera, as `check` gives or, with a `name`, as `verify` does.
 
         `source` is a camera's number, the URL of an RTSP or MJPEG stream, or a video file. `preview` gets each frame.
+
+        A `challenge` is asked for `never`, `always`, or `if-needed`: when a look gives `unfamiliar`, or no model can
+        judge a stranger. `on_prompt` gets each new prompt, to show or say. `moves` and `pace` are as in `challenge`.
         """
-        return visits.watch(self._site, source, _claim(name), preview)
+        return visits.watch(self._site, source, _claim(name), preview, challenge, on_prompt, moves, pace)
 
     def enroll(
         self,

@@ -4,6 +4,8 @@ const [status, form, fields, video] =
   /** @type {[HTMLElement, HTMLFormElement, HTMLFieldSetElement, HTMLVideoElement]} */
   ([...document.querySelectorAll("p, form, fieldset, video")]);
 const UNREACHABLE = "This site cannot be reached. Try again later.";
+/** @type {Set<string | null>} */
+const PROMPTS = new Set(["centre", "left", "right"]);
 
 /** @param {string} text */
 function say(text) {
@@ -30,7 +32,10 @@ async function attempt(name) {
   const { submitAttempt } = await import("./capture.js");
   /** @param {number} share */
   const onProgress = (share) => share === 1 && say("Checking…");
-  const receipt = await submitAttempt({ token, video, onAdvice: say, onProgress });
+  // The script shows and speaks a challenge's prompts itself, and a screen reader should not say them twice.
+  /** @type {(text: string, reason: string | null) => void} */
+  const onAdvice = (text, reason) => say(PROMPTS.has(reason) ? "Follow the arrows with your head." : text);
+  const receipt = await submitAttempt({ token, video, onAdvice, onProgress });
   return receipt.status === "retry" ? `${receipt.advice} Then try again.` : (await post("finish", { token })).detail;
 }
 

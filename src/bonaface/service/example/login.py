@@ -5,16 +5,18 @@ Start the service, and then this, with the same BONAFACE_API_KEY:
     bonaface serve
     uvicorn --factory bonaface.service.example.login:create_app --port 8001
 
-Browsers talk to this site alone, which passes on the three paths that they need. So it works under any host name,
+Browsers talk to this site alone, which passes on the four paths that they need. So it works under any host name,
 one certificate serves a phone, and the service stays private.
 """
 
+import asyncio
 import base64
 import json
 import logging
 import os
 import secrets
 from collections.abc import MutableMapping
+from contextlib import suppress
 from http.client import HTTPException as BrokenReply
 from pathlib import Path
 from typing import Annotated, Any
@@ -23,9 +25,11 @@ from urllib.error import HTTPError
 from urllib.parse import quote
 
 from cachetools import TTLCache
-from fastapi import Body, Cookie, FastAPI, HTTPException, Request, Response
+from fastapi import Body, Cookie, FastAPI, HTTPException, Request, Response, WebSocket, WebSocketDisconnect
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import FileResponse
+from websockets import ConnectionClosed, InvalidHandshake
+from websockets.asyncio.client import ClientConnection, connect
 
 MAX_CAPTURE_BYTES = 16_000_000
 UNAVAILABLE = "We cannot check faces just now. Try again later."
@@ -36,12 +40,15 @@ UNCONFIRMED = "We could not confirm that it is you."
 type Visitor = Annotated[str, Cookie()]
 
 
+def service_url(path: str) -> str:
+    return os.environ.get("BONAFACE_URL", "http://127.0.0.1:8000").rstrip("/") + path
+
+
 def send(method: str, path: str, headers: dict[str, str], body: bytes | None = None) -> Response:
     """The service's reply, even if that is a refusal."""
-    url = os.environ.get("BONAFACE_URL", "http://127.0.0.1:8000").rstrip("/") + path
     try:
         try:
-            reply = http.urlopen(http.Request(url, body, headers, method=method), timeout=60)
+            reply = http.urlopen(http.Request(service_url(path), body, headers, method=method), timeout=60)
         except HTTPError as refusal:
             reply = refusal
         with reply:
@@ -49,6 +56,33 @@ def send(method: str, path: str, headers: dict[str, str], body: bytes | None = N
     except (OSError, BrokenReply) as error:
         logging.error("bonaface cannot be reached: %s", error)
         raise HTTPException(503, UNAVAILABLE) from error
+
+
+async def pass_frames(browser: WebSocket, service: ClientConnection) -> None:
+    """Until either side goes. The service must hear at once that the browser has, and it enforces the limits."""
+    with suppress(ConnectionClosed):
+        while (message := await browser.receive())["type"] == "websocket.receive":
+            await service.send(message["text"] if message.get("bytes") is None else message["bytes"])
+        await service.close()
+
+
+async def relay_challenge(browser: WebSocket) -> None:
+    """In production, leave this to your reverse proxy too."""
+    await browser.accept()
+    url = "ws" + service_url("/v1/challenges").removeprefix("http")
+    with suppress(WebSocketDisconnect):
+        try:
+            async with connect(url, compression=None, proxy=None) as service:
+                frames = asyncio.create_task(pass_frames(browser, service))
+                try:
+                    async for prompt in service:
+                        await browser.send_text(str(prompt))
+                finally:
+                    frames.cancel()
+        except (OSError, InvalidHandshake, ConnectionClosed) as error:
+            logging.error("bonaface cannot be reached: %s", error)
+            await browser.send_json({"type": "refusal", "status": 503, "detail": UNAVAILABLE})
+        await browser.close()
 
 
 def create_app() -> FastAPI:
@@ -88,6 +122,7 @@ def create_app() -> FastAPI:
         # A stranger's failures are counted under an id of your choice. The cookie stands in for one that is hard to
         # get afresh, such as that of an application with a confirmed phone number.
         kind, who = ("applicants", visitor) if name is None else ("subjects", name)
+        # For someone who cannot turn far or fast, add ?moves=left or ?pace=0.5, by your own records of them.
         attempt = await call("POST", f"{kind}/{quote(who, safe='')}/attempts", REFUSED)
         attempts[visitor, attempt["token"]] = attempt["id"]
         return {"token": attempt["token"]}  # The id and the key stay here.
@@ -119,4 +154,5 @@ def create_app() -> FastAPI:
             send, request.method, request.scope["route"].path, headers, bytes(body)
         )
 
+    app.add_api_websocket_route("/v1/challenges", relay_challenge)
     return app

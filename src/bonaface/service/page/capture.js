@@ -1,4 +1,5 @@
-// The capture part of bonaface, for any page. It has no dependencies and draws nothing.
+// The capture part of bonaface, for any page. It is one file with no dependencies, so that a site has only one
+// script to pass on. It draws nothing but a challenge's prompts, over the video.
 //
 //   import { submitAttempt } from "https://bonaface.example.com/capture.js";
 //   const receipt = await submitAttempt({ token, video, onAdvice: (text) => (hint.textContent = text) });
@@ -7,6 +8,7 @@
  * @typedef {Error & {status?: number, reasons?: string[], advice?: string | null}} Refusal
  * @typedef {{ready: boolean, reason: string | null, advice: string | null}} Guidance
  * @typedef {{status: "submitted" | "retry", reasons: string[], advice: string | null}} Receipt
+ * @typedef {{prompt: string, reason: string | null, advice: string | null, begun: boolean, progress: number}} Prompt
  * @typedef {Blob & {name?: string}} Media
  */
 
@@ -15,6 +17,21 @@ const LONG_SIDE = 960; // pixels; more adds nothing to a decision
 const GUIDANCE_PAUSE_MS = 300;
 const GUIDANCE_TIMEOUT_MS = 5000;
 const PATIENCE_MS = 8000;
+const SUBMISSION_TIMEOUT_MS = 90_000;
+
+const CHALLENGE_PREFIX = "ch_"; // of a token
+const STREAM = { rate: 15, pixels: 640 * 480, quality: 0.85 };
+// Frames that the service has yet to acknowledge. On a slow network, more would queue and make every move look late.
+const MAX_IN_FLIGHT = 6;
+const SILENCE_MS = 15_000;
+const UNREACHABLE = "The liveness service cannot be reached.";
+/** @type {Record<string, string>} */
+const PROMPTS = {
+  start: "Face the camera, and be ready to turn.",
+  centre: "Face the camera again.",
+  left: "Turn your head to your left.",
+  right: "Turn your head to your right.",
+};
 
 export const CAMERA_PENDING = "Waiting for the camera. If the browser asks, allow it.";
 const CAMERA_STOPPED = "The camera has stopped.";
@@ -44,12 +61,178 @@ export async function call(secret, method, path, media = [], service = SERVICE, 
   media.forEach((file, index) => body?.append("media", file, file.name ?? `frame-${index}.jpg`));
   const headers = { Authorization: `Bearer ${secret}` };
   const response = await fetch(new URL(`v1/${path}`, service), { method, headers, body, signal }).catch(() => {
-    throw new Error("The liveness service cannot be reached.");
+    if (signal?.reason?.name === "AbortError") throw signal.reason;
+    throw new Error(UNREACHABLE);
   });
   const reply = await response.json().catch(() => null);
   if (response.ok) return reply;
   const error = new Error(reply?.detail ?? `The liveness service answered ${response.status}.`);
   throw Object.assign(error, { status: response.status, reasons: reply?.reasons, advice: reply?.advice });
+}
+
+/**
+ * Styles are set as properties, which a Content-Security-Policy allows where it forbids a style sheet or attribute.
+ *
+ * @template {HTMLElement | SVGElement} Part
+ * @param {Element} parent
+ * @param {Part} part
+ * @param {string} style
+ */
+function add(parent, part, style) {
+  part.style.cssText = style;
+  return parent.appendChild(part);
+}
+
+/** A challenge's arrow, text, progress and Cancel button. They lie over a video, whose own styles are left alone. */
+class Overlay {
+  #video;
+  #root;
+  #text;
+  #arrow;
+  #progress;
+  #bar;
+  #focused = document.activeElement;
+
+  /**
+   * @param {HTMLVideoElement} video
+   * @param {() => void} onCancel
+   */
+  constructor(video, onCancel) {
+    const [dark, amber] = ["#0d1211e0", "#ffc857"];
+    const svg = "http://www.w3.org/2000/svg";
+    /** @type {(parent: Element, style: string) => HTMLDivElement} */
+    const box = (parent, style) => add(parent, document.createElement("div"), style);
+    this.#video = video;
+    // Outside a modal dialog, the button could not be pressed.
+    this.#root = box(
+      video.closest("dialog") ?? document.body,
+      `all: initial; position: fixed; z-index: 2147483647; box-sizing: border-box; display: flex; flex-direction: column;
+       align-items: center; justify-content: space-between; padding: 10px; color: #fff; pointer-events: none;
+       font: 600 20px/1.25 system-ui, sans-serif; text-align: center`,
+    );
+    Object.assign(this.#root, { className: "bonaface-challenge", role: "group", ariaLabel: "Liveness check" });
+    const card = box(this.#root, `width: min(100%, 400px); box-sizing: border-box; padding: 12px 14px; border-radius: 14px; background: ${dark}`);
+    this.#text = Object.assign(box(card, "min-height: 1.25em"), { ariaLive: "assertive", ariaAtomic: "true" });
+    this.#progress = box(card, "height: 6px; margin-top: 10px; border-radius: 3px; background: #fff4");
+    Object.assign(this.#progress, { role: "progressbar", ariaLabel: "Turns done", ariaValueNow: "0" });
+    this.#bar = box(this.#progress, `width: 0; height: 100%; border-radius: inherit; background: ${amber}`);
+    this.#arrow = add(
+      this.#root,
+      document.createElementNS(svg, "svg"),
+      "display: none; position: absolute; top: 50%; width: min(32%, 150px); filter: drop-shadow(0 2px 6px #0009)",
+    );
+    this.#arrow.setAttribute("viewBox", "0 0 100 90");
+    this.#arrow.ariaHidden = "true";
+    const outline = `fill: ${amber}; stroke: #0d1211; stroke-width: 3; stroke-linejoin: round`;
+    add(this.#arrow, document.createElementNS(svg, "path"), outline).setAttribute("d", "M4 45 48 5v24h48v32H48v24z");
+    const cancel = add(
+      this.#root,
+      document.createElement("button"),
+      `box-sizing: border-box; width: auto; height: 44px; margin: 0; padding: 0 22px; border: 1px solid #fff8; opacity: 1;
+       border-radius: 22px; background: ${dark}; color: #fff; font: inherit; font-size: 16px; pointer-events: auto`,
+    );
+    Object.assign(cancel, { type: "button", textContent: "Cancel", onclick: onCancel });
+    cancel.addEventListener("keydown", ({ key }) => key === "Escape" && onCancel());
+    this.#root.popover = "manual"; // In the top layer, no ancestor's transform can mirror or move it.
+    this.#root.showPopover?.();
+    video.scrollIntoView({ block: "nearest" });
+    this.#follow();
+    cancel.focus({ preventScroll: true });
+  }
+
+  /**
+   * The person's own left is the screen's left, and so is the way that their head turns in a mirrored preview.
+   *
+   * @param {string} text
+   * @param {string} prompt
+   * @param {number} progress
+   */
+  show(text, prompt, progress) {
+    if (this.#text.textContent !== text) this.#text.textContent = text; // A screen reader would repeat it.
+    this.#root.dataset.prompt = prompt;
+    this.#progress.ariaValueNow = String(Math.round(100 * progress));
+    this.#bar.style.width = `${100 * progress}%`;
+    Object.assign(this.#arrow.style, {
+      display: prompt === "left" || prompt === "right" ? "block" : "none",
+      left: prompt === "left" ? "6px" : "auto",
+      right: prompt === "right" ? "6px" : "auto",
+      transform: `translateY(-50%) scaleX(${prompt === "right" ? -1 : 1})`,
+    });
+  }
+
+  remove() {
+    if (this.#root.contains(document.activeElement) && this.#focused instanceof HTMLElement) {
+      this.#focused.focus({ preventScroll: true });
+    }
+    this.#root.remove();
+  }
+
+  /** Cover the part of the video that is in view or, if that is too small to hold the prompts, the whole window. */
+  #follow = () => {
+    if (!this.#root.isConnected) return;
+    const video = this.#video.getBoundingClientRect();
+    const [left, top] = [Math.max(video.left, 0), Math.max(video.top, 0)];
+    const [width, height] = [Math.min(video.right, innerWidth) - left, Math.min(video.bottom, innerHeight) - top];
+    const place = Math.min(width, height) < 180 ? [0, 0, innerWidth, innerHeight] : [left, top, width, height];
+    ["left", "top", "width", "height"].forEach((side, at) => this.#root.style.setProperty(side, `${place[at]}px`));
+    requestAnimationFrame(this.#follow);
+  };
+}
+
+/**
+ * Stream frames to the service, and pass on its prompts until it sends anything else.
+ *
+ * @param {URL | string} service
+ * @param {object} opening The first message.
+ * @param {() => Promise<Blob>} takeFrame
+ * @param {(prompt: Prompt) => void} onPrompt
+ * @param {AbortSignal} signal
+ * @returns {Promise<any>} The last message, whose type the caller states.
+ */
+function converse(service, opening, takeFrame, onPrompt, signal) {
+  signal.throwIfAborted();
+  const url = new URL("v1/challenges", service);
+  url.protocol = url.protocol.replace("http", "ws");
+  const socket = new WebSocket(url);
+  let [sent, received, silence, started] = [0, 0, 0, false];
+
+  async function keepSending() {
+    while (socket.readyState === WebSocket.OPEN) {
+      const pause = sleep(1000 / STREAM.rate);
+      if (sent - received < MAX_IN_FLIGHT) {
+        const frame = await (await takeFrame()).arrayBuffer();
+        if (socket.readyState === WebSocket.OPEN) socket.send(frame);
+        sent += 1;
+      }
+      await pause;
+    }
+  }
+
+  return new Promise((resolve, reject) => {
+    const expectMessage = () => {
+      clearTimeout(silence);
+      silence = setTimeout(() => reject(new Error("The liveness service has stopped answering.")), SILENCE_MS);
+    };
+    expectMessage();
+    signal.addEventListener("abort", () => reject(signal.reason));
+    socket.addEventListener("open", () => socket.send(JSON.stringify(opening)));
+    socket.addEventListener("close", () => {
+      reject(new Error(started ? "The connection to the liveness service was lost." : UNREACHABLE));
+    });
+    socket.addEventListener("message", ({ data }) => {
+      const { type, ...message } = JSON.parse(data);
+      if (type === "refusal") return reject(Object.assign(new Error(message.detail), { status: message.status }));
+      if (type !== "prompt") return resolve(message);
+      expectMessage();
+      received = message.received;
+      if (!started) keepSending().catch(reject);
+      started = true;
+      onPrompt(message);
+    });
+  }).finally(() => {
+    clearTimeout(silence);
+    socket.close();
+  });
 }
 
 /** The front camera, playing in a <video>. Show all of its picture, since the surroundings are judged too. */
@@ -58,6 +241,7 @@ export class Camera {
   #stream;
   #ready = false;
   #closed = false;
+  #challenges = 0;
 
   /**
    * It waits for as long as the browser's question is unanswered. After `signal`, it leaves the video alone.
@@ -104,21 +288,24 @@ export class Camera {
   }
 
   /**
-   * The present frame as a JPEG, never mirrored.
+   * The present frame as a JPEG of at most so many pixels, never mirrored.
    *
    * @returns {Promise<Blob>}
    */
-  frame() {
+  frame({ pixels = Infinity, quality = 0.92 } = {}) {
     const { videoWidth: width, videoHeight: height } = this.#video;
     if (!this.active || !width) throw new Error(CAMERA_STOPPED);
-    const scale = Math.min(LONG_SIDE / Math.max(width, height), 1);
+    const scale = Math.min(LONG_SIDE / Math.max(width, height), Math.sqrt(pixels / (width * height)), 1);
     const canvas = Object.assign(document.createElement("canvas"), {
       width: Math.round(width * scale),
       height: Math.round(height * scale),
     });
     const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
     context.drawImage(this.#video, 0, 0, canvas.width, canvas.height);
-    return new Promise((resolve) => canvas.toBlob((blob) => resolve(/** @type {Blob} */ (blob)), "image/jpeg", 0.92));
+    // toBlob waits for the page to be idle, which on a busy phone can be a second. A challenge cannot wait.
+    const bytes = atob(canvas.toDataURL("image/jpeg", quality).split(",")[1]);
+    const content = new Uint8Array(bytes.length).map((_, at) => bytes.charCodeAt(at));
+    return Promise.resolve(new Blob([content], { type: "image/jpeg" }));
   }
 
   /**
@@ -132,7 +319,7 @@ export class Camera {
    */
   async guide(secret, onGuidance, service = SERVICE) {
     while (this.active) {
-      if (!document.hidden) {
+      if (!document.hidden && !this.#challenges) {
         const guidance = await this.#ask(secret, service).catch((/** @type {Refusal} */ error) => {
           const advice = error.status ? "There is no guidance just now." : error.message;
           return { ready: false, reason: "no_guidance", advice };
@@ -178,26 +365,75 @@ export class Camera {
       clip.push(frame);
     }
   }
+
+  /**
+   * Take a challenge, with its prompts over the video. If it is cancelled, this throws an `AbortError`.
+   *
+   * @param {{token: string} | {key: string, subject: string | null}} opening
+   * @param {object} options
+   * @param {(advice: string, reason: string | null) => void} [options.onAdvice]
+   * @param {(share: number) => void} [options.onProgress]
+   * @param {URL | string} [options.service]
+   * @param {AbortSignal | null} [options.signal]
+   * @returns {Promise<any>} A receipt for a token, and a decision for the key.
+   */
+  async challenge(opening, { onAdvice = () => {}, onProgress = () => {}, service = SERVICE, signal = null } = {}) {
+    signal?.throwIfAborted();
+    const stop = new AbortController();
+    const overlay = new Overlay(this.#video, () => stop.abort(new DOMException("Cancelled.", "AbortError")));
+    const passOn = () => stop.abort(signal?.reason);
+    let [said, done] = ["", -1];
+    /** @param {Prompt} message */
+    const onPrompt = ({ prompt, reason, advice, begun, progress }) => {
+      const text = advice ?? PROMPTS[begun ? prompt : "start"];
+      overlay.show(text, prompt, progress);
+      if (text !== said) onAdvice((said = text), reason ?? prompt);
+      if (progress !== done) onProgress((done = progress));
+    };
+    signal?.addEventListener("abort", passOn);
+    overlay.show("Connecting…", "", 0);
+    this.#challenges += 1;
+    try {
+      const last = await converse(service, opening, () => this.frame(STREAM), onPrompt, stop.signal);
+      if (last.status !== "retry") onProgress(1);
+      return last;
+    } finally {
+      this.#challenges -= 1;
+      signal?.removeEventListener("abort", passOn);
+      overlay.remove();
+    }
+  }
 }
 
 /**
- * Guide the person, take a clip and spend the attempt on it.
+ * Spend an attempt: lead the person through its challenge or, if it is an upload, guide them and send a clip.
  *
  * Resolves to {status: "submitted"}, after which your server reads the outcome, or to
- * {status: "retry", reasons, advice}, after which it creates another attempt.
+ * {status: "retry", reasons, advice}, after which it creates another attempt. The Cancel button throws an
+ * `AbortError`, and `signal` throws its reason.
  *
  * @param {object} options
  * @param {string} options.token
  * @param {HTMLVideoElement} options.video
- * @param {(advice: string, reason: string | null) => void} [options.onAdvice]
+ * @param {(advice: string, reason: string | null) => void} [options.onAdvice] For a prompt, `reason` is its name.
  * @param {(share: number) => void} [options.onProgress]
  * @param {URL | string} [options.service]
+ * @param {AbortSignal | null} [options.signal]
  * @returns {Promise<Receipt>}
  */
-export async function submitAttempt({ token, video, onAdvice = () => {}, onProgress, service = SERVICE }) {
+export async function submitAttempt({ token, video, onAdvice = () => {}, onProgress, service = SERVICE, signal = null }) {
+  signal?.throwIfAborted();
   onAdvice(CAMERA_PENDING, "camera_pending");
-  const camera = await Camera.open(video);
+  /** @type {Camera} */
+  const camera = await new Promise((resolve, reject) => {
+    signal?.addEventListener("abort", () => reject(signal.reason)); // The browser's question may never be answered.
+    Camera.open(video, signal).then(resolve, reject);
+  });
+  if (token.startsWith(CHALLENGE_PREFIX)) {
+    return camera.challenge({ token }, { onAdvice, onProgress, service, signal }).finally(() => camera.close());
+  }
   camera.guide(token, ({ advice, reason }) => onAdvice(advice ?? "Hold still.", reason), service);
-  const clip = await camera.record({ onProgress }).finally(() => camera.close());
-  return call(token, "POST", "submissions", clip, service);
+  const clip = await camera.record({ onProgress, signal }).finally(() => camera.close());
+  const timeout = AbortSignal.timeout(SUBMISSION_TIMEOUT_MS);
+  return call(token, "POST", "submissions", clip, service, signal ? AbortSignal.any([signal, timeout]) : timeout);
 }

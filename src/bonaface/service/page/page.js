@@ -12,7 +12,7 @@ const TITLES = { live: "Live", attack: "Attack", retry: "Try again" };
 const ENROLMENT = { frames: 16, seconds: 4 };
 const SUSPECT = ["low_score", "inconsistent", "framed"]; // the refusals that an operator can overrule
 const LOOKS_LIKE_AN_ATTACK = "This capture looks like a print or a screen.";
-const ENROL_FIRST = "Without the MiniFASNet pair, someone must be enrolled first. Enter a name, and press Enrol.";
+const ENROL_FIRST = "Without the MiniFASNet pair, someone must be enrolled first. Enter a name, and press Enrol. A challenge needs neither.";
 
 const source = new Source();
 let key = "";
@@ -68,6 +68,24 @@ async function judge(name, signal) {
   show("busy", who, "Judging…", "");
   /** @type {Decision} */
   const decision = await call(key, "POST", `${name ? route(name, "/verify") : "check"}?image=true`, media);
+  announce(who, decision);
+}
+
+/**
+ * @param {string} name
+ * @param {AbortSignal} signal
+ */
+async function challenge(name, signal) {
+  const who = name || "Anyone";
+  show("busy", who, "Challenge", "Turn your head as the arrows ask.");
+  announce(who, await source.challenge(name || null, signal));
+}
+
+/**
+ * @param {string} who
+ * @param {Decision} decision
+ */
+function announce(who, decision) {
   show(decision.verdict, who, TITLES[decision.verdict], decision.advice ?? "This is a live face.", decision);
 }
 
@@ -141,6 +159,7 @@ async function act(work, name) {
   const { signal } = action;
   await work(name, signal).catch((/** @type {Error} */ error) => {
     if (signal.aborted) return;
+    if (error.name === "AbortError") return invite();
     show("fault", name, "That did not work", error.message.replace(/^./, (first) => first.toUpperCase()));
   });
   if (signal.aborted) return;
@@ -178,6 +197,7 @@ function start() {
 addEventListener("submit", (event) => event.preventDefault());
 $("sign-in").onsubmit = () => signIn($("key").value.trim());
 $("capture").onsubmit = () => act(judge, $("claim").value);
+$("challenge").onclick = () => act(challenge, $("claim").value);
 $("enrolment").onsubmit = () => act(enrol, $("name").value);
 $("claim").onchange = () => {
   claim($("claim").value);

@@ -1,6 +1,7 @@
 // Where the camera page's captures come from: the camera, or files.
 
 /** @import { Media } from "./capture.js" */
+/** @import { Decision } from "./view.js" */
 import { CAMERA_PENDING, Camera } from "./capture.js";
 import { $, advise, chosenFiles, show } from "./view.js";
 
@@ -19,7 +20,7 @@ export class Source {
     this.#use.abort();
     this.#use = new AbortController();
     this.#lost = false;
-    $("stage").hidden = !usesCamera();
+    $("stage").hidden = $("challenge").hidden = !usesCamera();
     $("picker").hidden = usesCamera();
     if (usesCamera()) this.#opening = this.#open(this.#use.signal);
   }
@@ -44,18 +45,37 @@ export class Source {
       if (!files.length) throw new Error("Choose a photo or a video first.");
       return files;
     }
-    this.recover();
-    $("stage").scrollIntoView({ block: "nearest" });
     show("busy", who, "Get ready", "Recording starts once you are in position.");
-    const camera = await this.#opening;
-    signal.throwIfAborted();
-    if (!camera) throw new Error($("advice").textContent);
+    const camera = await this.#camera(signal);
     /** @param {number} share */
     const onProgress = (share) => {
       show("busy", who, "Recording…", prompt);
       $("progress").value = share;
     };
     return camera.record({ ...length, onProgress, signal }).finally(() => ($("progress").value = 0));
+  }
+
+  /**
+   * The decision on a challenge that is taken as this subject, or with null as anyone.
+   *
+   * @param {string | null} subject
+   * @param {AbortSignal} signal
+   * @returns {Promise<Decision>}
+   */
+  async challenge(subject, signal) {
+    const camera = await this.#camera(signal);
+    $("stage").dataset.challenge = "true";
+    return camera.challenge({ key: this.#key, subject }, { signal }).finally(() => delete $("stage").dataset.challenge);
+  }
+
+  /** @param {AbortSignal} signal */
+  async #camera(signal) {
+    this.recover();
+    $("stage").scrollIntoView({ block: "nearest" });
+    const camera = await this.#opening;
+    signal.throwIfAborted();
+    if (!camera) throw new Error($("advice").textContent);
+    return camera;
   }
 
   /** @param {AbortSignal} signal */

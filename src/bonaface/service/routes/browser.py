@@ -1,4 +1,4 @@
-"""The two routes that an attempt's token opens."""
+"""The two HTTP routes that an attempt's token opens."""
 
 import asyncio
 import time
@@ -8,10 +8,10 @@ from fastapi import APIRouter, Request
 from fastapi.concurrency import run_in_threadpool
 
 from bonaface.attempts import UnknownAttemptError, digest
-from bonaface.results import Result, Verdict
+from bonaface.results import Result
 from bonaface.service.bodies import declared_size, documented, receive, require_within
 from bonaface.service.config import MEGABYTE
-from bonaface.service.replies import Guidance, Receipt, advice
+from bonaface.service.replies import Guidance, Receipt
 from bonaface.service.routes.decisions import ONE_PRESENTATION
 from bonaface.service.state import Secret, Service, State, unauthorised
 from bonaface.service.uploads import Upload
@@ -23,9 +23,14 @@ MAX_PREVIEW = 2 * MEGABYTE
 REPLY_STEP_SECONDS = 0.5
 
 
-async def _require_token(service: State, token: str) -> None:
+async def hide_duration(start: float) -> None:
+    """Wait until a whole number of steps has passed since this time on the monotonic clock."""
+    await asyncio.sleep(-(time.monotonic() - start) % REPLY_STEP_SECONDS)
+
+
+async def _require_token(service: State, token: str, challenge: bool | None = None) -> None:
     try:
-        await run_in_threadpool(service.attempts.require_pending, token)
+        await run_in_threadpool(service.attempts.require_pending, token, challenge=challenge)
     except UnknownAttemptError as error:
         raise unauthorised(str(error)) from error
 
@@ -48,13 +53,13 @@ async def guide(request: Request, service: Service, secret: Secret) -> Guidance:
 
 @router.post("/submissions", openapi_extra=ONE_PRESENTATION)
 async def submit(request: Request, service: Service, token: Secret) -> Receipt:
-    """Spend an attempt. The bearer is its token, not the key.
+    """Spend an attempt that was created with `challenge=false`. The bearer is its token, not the key.
 
     A capture that cannot be read spends the token, but is no failure. A refusal for overload, a lock or a declared
     size spends nothing. The attempt counts as a failure while it is judged, and stays one if the server dies.
     """
     config, result = service.config, None
-    await _require_token(service, token)
+    await _require_token(service, token, challenge=False)
     require_within(config.max_upload, declared_size(request))
 
     def work(name: str | None, upload: Upload) -> Result:
@@ -72,7 +77,5 @@ async def submit(request: Request, service: Service, token: Secret) -> Receipt:
                 result = await service.judging.run(lambda: work(name, decode()))
         finally:
             await run_in_threadpool(service.attempts.settle, token, result)
-    await asyncio.sleep(-(time.monotonic() - start) % REPLY_STEP_SECONDS)
-    if result.verdict is Verdict.RETRY and not result.suspect:
-        return Receipt(status="retry", reasons=result.reasons, advice=advice(result.reasons))
-    return Receipt(status="submitted")
+    await hide_duration(start)
+    return Receipt.of(result)

@@ -2,18 +2,23 @@
 
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from datetime import datetime
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import TYPE_CHECKING, Literal, get_args
 
 import cv2
 import numpy as np
 
+from bonaface.errors import InputError
 from bonaface.faces.geometry import crop, region_transform
 from bonaface.features.extractor import preload
+from bonaface.media.frames import Frame
 from bonaface.media.presentations import Presentation
 from bonaface.results import Box, Reason, Result, Verdict
 from bonaface.visible.judging.site import Site
+from bonaface.visible.live.challenge import Challenge
+from bonaface.visible.live.prompts import CENTRE
 from bonaface.visible.live.stream import MIN_FRAMES
 from bonaface.visible.observing.inspection import Inspection, inspect
 from bonaface.visible.observing.segments import EMPTY, Inspect
@@ -26,6 +31,10 @@ INSPECT_EVERY, WINDOW, GONE_AFTER = 0.09, 1.0, 0.7
 # A head with its surroundings, as a thumbnail. It correlates this well with itself a moment later, and seldom with
 # another head or with a picture of itself.
 HEAD, THUMBNAIL, SAME_HEAD = (0.5, 6.5, 6.5), 32, 0.82
+# A challenge ends with the head turned. For so many seconds, its turning back is not taken for another visitor.
+TURNING_BACK = 2.0
+
+type When = Literal["never", "if-needed", "always"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,23 +45,39 @@ class Visit(Result):
     seconds: float
 
 
+@dataclass(frozen=True)
+class Prompt:
+    """What a challenge asks for: `centre`, `left` or `right`, and the same as a sentence. Left is the person's own."""
+
+    prompt: str
+    text: str
+    progress: float
+    time: str
+    seconds: float
+
+
 @dataclass(frozen=True, eq=False)
 class Preview:
-    """What to show the person: a uint8 RGB frame, their face's box in it, and what to change or else their result."""
+    """What to show the person: a uint8 RGB frame, their face's box in it, and what to change or else their result.
+
+    During a challenge there is a `prompt`, to be shown unless there is `guidance`.
+    """
 
     pixels: np.ndarray
     seconds: float
     box: Box | None
     guidance: Reason | None
     result: Result | None
+    prompt: Prompt | None = None
 
 
-type Judge = Callable[[Sequence[Inspection]], Result]
+type Judge = Callable[[Sequence[Inspection]], tuple[Result | None, Challenge | None]]
+"""Gives the result of a look, a challenge to take, or both."""
 
 
 @dataclass(eq=False)
 class _Visitor:
-    """`result` is that of their latest window of frames. Until it is `final`, another window follows.
+    """`result` is that of their latest window of frames. Until it is `final`, another window or a `challenge` follows.
 
     A visit is `restarted` only once before it has a result, or someone who moves jerkily would never get one.
     """
@@ -63,18 +88,36 @@ class _Visitor:
     doubted: bool = False
     inspections: list[Inspection] = field(default_factory=list)
     result: Result | None = None
+    challenge: Challenge | None = None
+    prompt: Prompt | None = None
+    challenged_at: float | None = None
 
     @property
     def final(self) -> bool:
-        """What could not be judged may be tried again. What was judged may not, without stepping away."""
-        return self.result is not None and (self.result.verdict is not Verdict.RETRY or self.result.suspect)
+        """What could not be judged may be tried again. After a verdict or a challenge, they must step away."""
+        if self.result is None or self.challenge is not None:
+            return False
+        return (
+            self.challenged_at is not None or self.result.verdict is not Verdict.RETRY or self.result.suspect
+        )
+
+    @property
+    def turning(self) -> bool:
+        return self.challenge is not None and self.challenge.begun
+
+    def may_look_different(self, now: float) -> bool:
+        """A challenge makes sure for itself that it sees one face."""
+        just_ended = self.challenged_at is not None and now - self.challenged_at < TURNING_BACK
+        return self.challenge is not None or just_ended
 
 
 class VisitTracker:
     """Follows whoever is in view, by the appearance of their head from one moment to the next. It recognises nobody."""
 
-    def __init__(self, inspect: Inspect, judge: Judge) -> None:
-        self._inspect, self._judge = inspect, judge
+    def __init__(
+        self, inspect: Inspect, judge: Judge, on_prompt: Callable[[Prompt], None] | None = None
+    ) -> None:
+        self._inspect, self._judge, self._on_prompt = inspect, judge, on_prompt
         self._visitor: _Visitor | None = None
         self._latest: Inspection | None = None
         self._next_inspection = 0.0
@@ -86,9 +129,13 @@ class VisitTracker:
             if moment.frame is None:
                 yield from self._leave(now)
                 continue
-            frame = moment.frame() if preview or now >= self._next_inspection else None
-            if frame and now >= self._next_inspection:
+            visitor = self._visitor
+            due = now >= self._next_inspection and not (visitor and visitor.turning)
+            frame = moment.frame() if preview or due or (visitor and visitor.challenge) else None
+            if frame and due:
                 yield from self._notice(now, self._inspect(frame))
+            if frame and self._visitor and self._visitor.challenge:
+                yield from self._push(self._visitor, self._visitor.challenge, now, frame)
             if frame and preview:
                 preview(self._preview(frame.pixels, now))
         yield from self._leave(now)
@@ -103,20 +150,21 @@ class VisitTracker:
             head = None if seen.fault else _head(seen)
             visitor = self._visitor = self._visitor or _Visitor(now)
             changed = head is not None and visitor.head is not None and head @ visitor.head < SAME_HEAD
+            changed = changed and not visitor.may_look_different(now)
             if changed and (visitor.result is not None or not visitor.restarted):
                 if not visitor.doubted:  # One odd frame may be a blink of the detector.
                     visitor.doubted = True
                     return
                 yield from self._leave(now)
                 visitor = self._visitor = _Visitor(now, restarted=visitor.result is None)
-            visitor.last_seen = now
+            visitor.last_seen = max(visitor.last_seen, now)
             if head is not None:
                 visitor.head, visitor.doubted = head, False
         if self._visitor and not pulsed:
             yield from self._collect(self._visitor, now, seen)
 
     def _collect(self, visitor: _Visitor, now: float, seen: Inspection) -> Iterator[Visit]:
-        if visitor.final:
+        if visitor.final or visitor.challenge:
             return
         visitor.inspections.append(seen)
         # Waiting for a face means that nobody is let in after they have gone.
@@ -125,14 +173,26 @@ class VisitTracker:
             and len(visitor.inspections) >= MIN_FRAMES
             and seen.fault not in EMPTY
         ):
-            visitor.result, visitor.inspections = self._judge(visitor.inspections), []
-            if visitor.final:
+            (visitor.result, visitor.challenge), visitor.inspections = self._judge(visitor.inspections), []
+            if visitor.result is not None and visitor.final:
                 yield _visit(visitor.result, now)
+
+    def _push(self, visitor: _Visitor, challenge: Challenge, now: float, frame: Frame) -> Iterator[Visit]:
+        if challenge.push(frame, now) is not None:
+            visitor.last_seen = now + TURNING_BACK / 2  # A detector may not find a head that is turned.
+            yield _visit(_end_challenge(visitor, challenge, now), now)
+        elif visitor.prompt is None or visitor.prompt.prompt != challenge.prompt:
+            text = sentence(challenge.prompt)
+            visitor.prompt = Prompt(challenge.prompt, text, challenge.progress, _local_time(), round(now, 3))
+            if self._on_prompt:
+                self._on_prompt(visitor.prompt)
 
     def _leave(self, now: float) -> Iterator[Visit]:
         """Somebody who stayed but could never be judged gets their retry now. A passer-by gets nothing."""
         visitor, self._visitor = self._visitor, None
-        if visitor and visitor.result is not None and not visitor.final:
+        if visitor and visitor.challenge:
+            yield _visit(_end_challenge(visitor, visitor.challenge, now), now)
+        elif visitor and visitor.result is not None and not visitor.final:
             yield _visit(visitor.result, now)
 
     def _preview(self, pixels: np.ndarray, now: float) -> Preview:
@@ -140,26 +200,61 @@ class VisitTracker:
         assert seen is not None
         box = None if seen.face is None else tuple(round(part / seen.frame.scale) for part in seen.box)
         result = visitor.result if visitor and visitor.final else None
-        return Preview(pixels, now, box, seen.fault if result is None else None, result)  # type: ignore[arg-type]
+        guidance = seen.fault if result is None else None
+        if visitor and visitor.challenge:
+            box, guidance = None, visitor.challenge.guidance  # Nothing finds the box while the head turns.
+        return Preview(pixels, now, box, guidance, result, visitor and visitor.prompt)  # type: ignore[arg-type]
+
+
+def _end_challenge(visitor: _Visitor, challenge: Challenge, now: float) -> Result:
+    """If no move was asked for, the result of the look stands."""
+    if challenge.begun or visitor.result is None:
+        visitor.result = challenge.finish()
+    visitor.challenge, visitor.prompt, visitor.challenged_at = None, None, now
+    return visitor.result
+
+
+def sentence(prompt: str) -> str:
+    return "Face the camera." if prompt == CENTRE else f"Turn your head to your {prompt}."
 
 
 def watch(
-    site: Site, source: Source, name: str | None, preview: Callable[[Preview], None] | None
+    site: Site,
+    source: Source,
+    name: str | None,
+    preview: Callable[[Preview], None] | None,
+    when: When,
+    on_prompt: Callable[[Prompt], None] | None,
+    moves: Sequence[str],
+    pace: float,
 ) -> Generator[Visit]:
     from bonaface.media.feeds import moments, source_name  # FFmpeg is slow to import, and stills do without.
 
-    recipe = site.scorer(name).recipe
+    if when not in (choices := get_args(When.__value__)):
+        raise InputError(f"challenge is one of {', '.join(choices)}, not {when!r}")
+    new_challenge = partial(Challenge, site, name, moves, pace)
+    if when != "never":
+        new_challenge()  # So that a wrong argument shows now, and not when somebody comes.
+    find_scorer = site.scorer if when == "never" else site.any_scorer
+    recipe = find_scorer(name).recipe
     preload(recipe.features, site.device)
 
-    def judge(inspections: Sequence[Inspection]) -> Result:
+    def judge(inspections: Sequence[Inspection]) -> tuple[Result | None, Challenge | None]:
         nonlocal recipe
         clip = Presentation.of(source_name(source), [one.frame for one in inspections])
         # The store's recipe may have changed, or a missing model have arrived.
-        before, recipe = recipe, site.scorer(name).recipe
-        return site.judge_frames(name, clip, inspections if recipe == before else ())
+        scorer = find_scorer(name)
+        before, recipe = recipe, scorer.recipe
+        if when == "always" or not scorer.can_admit:
+            return None, new_challenge()
+        result = site.judge_frames(name, clip, inspections if recipe == before else ())
+        needed = when == "if-needed" and Reason.UNFAMILIAR in result.reasons
+        return result, new_challenge() if needed else None
 
     with closing(moments(source)) as feed:
-        yield from VisitTracker(lambda frame: inspect(recipe, frame), judge).watch(feed, preview)
+        tracker = VisitTracker(lambda frame: inspect(recipe, frame), judge, on_prompt)
+        for visit in tracker.watch(feed, preview):
+            yield replace(visit, media=source_name(source))
 
 
 def _head(seen: Inspection) -> np.ndarray:
@@ -171,7 +266,10 @@ def _head(seen: Inspection) -> np.ndarray:
     return levels / (np.linalg.norm(levels) + 1e-6)
 
 
+def _local_time() -> str:
+    return datetime.now().astimezone().isoformat(timespec="milliseconds")
+
+
 def _visit(result: Result, seconds: float) -> Visit:
-    time = datetime.now().astimezone().isoformat(timespec="milliseconds")
     parts = {item.name: getattr(result, item.name) for item in fields(result)}
-    return Visit(**parts, time=time, seconds=round(seconds, 3))
+    return Visit(**parts, time=_local_time(), seconds=round(seconds, 3))

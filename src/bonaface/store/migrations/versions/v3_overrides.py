@@ -1,4 +1,7 @@
-"""A store keeps only what its owner overrode in its recipe, so that a later release's presets reach it."""
+"""A store keeps only what its owner overrode in its recipe, so that a later release's presets reach it.
+
+An attempt may be a challenge. Those that are already pending stay uploads.
+"""
 
 import json
 from typing import Any
@@ -60,6 +63,7 @@ site = sa.table("site", sa.column("recipe"))
 
 def upgrade() -> None:
     op.drop_column("subjects", "model")
+    op.add_column("attempts", sa.Column("challenge", sa.Text))
     db = op.get_bind()
     if (stored := db.scalar(sa.select(site.c.recipe))) is None:
         return
