@@ -135,7 +135,7 @@ def soak(server, requests):
     vast[size : size + 4] = b"\xf0\x00\xf0\x00"  # Its header claims 61,440 pixels each way.
 
     def attempt():
-        ticket = json.loads(server.request("POST", "/v1/subjects/demo/attempts")[1])
+        ticket = json.loads(server.request("POST", "/v1/subjects/demo/attempts?challenge=false")[1])
         if "token" not in ticket:  # Enough were being judged at once to hold the lock.
             return 429, b""
         status, _ = server.request("POST", "/v1/submissions", multipart(live), ticket["token"])

@@ -121,6 +121,8 @@ def test_the_demo_tells_its_captures_apart(run):
     assert (person, on_a_phone, nobody) == ("live", "attack", "retry")
     assert on_paper != "live"  # Without the pair it may be `unfamiliar`. test_verdicts.py tries other prints.
     assert "simulated" in output
+    assert "Turn your head to your" in output and "a head that turns: live" in output
+    assert "fake the turns: retry [flat]" in output
 
 
 @with_and_without_pair

@@ -9,6 +9,7 @@ import pytest
 from click.testing import CliRunner
 from PIL import Image
 
+from bonaface.cli.display import AMBER
 from bonaface.cli.main import main
 from bonaface.media.presentations import open_presentation
 from bonaface.visible.demo import attack_frame, empty_frame, genuine_frame
@@ -72,3 +73,23 @@ def test_a_stream_is_watched_until_the_command_is_stopped(alice_store, tmp_path)
     assert json.loads(line)["verdict"] == "live" and "hunter2" not in line
     with open_presentation(tmp_path / "seen.mkv") as recorded:
         assert recorded.length >= 3
+
+
+def test_a_challenges_prompts_are_lines_of_their_own_and_an_arrow_in_a_mirror(watch):
+    write_video("door.mp4", PERSON * 2, options=QUICK)
+    done = watch("door.mp4", "--always-challenge", "--moves", "left", "--json", "--record", "seen.mp4")
+    *prompts, last = map(json.loads, done.stdout.splitlines())
+    assert [(line["prompt"], "verdict" in line) for line in prompts] == [("centre", False), ("left", False)]
+    assert (done.exit_code, last["verdict"], "prompt" in last) == (3, "retry", False)
+    with open_presentation("seen.mp4") as recorded:
+        (frame,) = recorded.read([recorded.length - 1])
+    assert frame.pixels[240, 96].tolist() == pytest.approx(AMBER, abs=25)
+    top = frame.pixels[20:150].astype(int)
+    assert abs(top - PERSON[0][20:150, ::-1]).mean() < abs(top - PERSON[0][20:150]).mean()
+
+
+def test_the_bare_option_leaves_the_source_alone_and_challenges_only_if_needed(watch):
+    write_video("door.mp4", PERSON, options=QUICK)
+    done = watch("--challenge", "door.mp4", "--subject", "alice")
+    assert (done.exit_code, "prompt" in done.stdout) == (0, False)
+    assert "need --challenge" in watch("door.mp4", "--pace", "0.5").stderr

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 import cv2
 import pytest
+from playwright.sync_api import expect, sync_playwright
 
 from benchmarks.service import jpeg
 from bonaface.visible.demo import attack_frame, genuine_frame
@@ -63,6 +64,12 @@ def judge(page, name="Anyone"):
     return finish(page, re.compile("^(Check|Verify)$"))
 
 
+def sign_in(page, name="alice"):
+    page.get_by_label("Name").fill(name)
+    page.keyboard.press("Enter")
+    return expect(page.get_by_role("status"))
+
+
 def choose_file(page, content, name="capture.jpg"):
     page.get_by_label("Files").check()
     page.set_input_files("#files", {"name": name, "mimeType": "image/jpeg", "buffer": content})
@@ -116,8 +123,6 @@ class Browser:
 def launch(folder):
     if not (program := shutil.which("chromium") or shutil.which("chromium-browser")):
         pytest.skip("needs chromium on PATH")
-    from playwright.sync_api import expect, sync_playwright
-
     expect.set_options(timeout=60_000)
     feed = folder / "camera.mjpeg"
     with sync_playwright() as playwright:

@@ -7,6 +7,7 @@ import pytest
 from bonaface import Verifier
 from bonaface.service.app import create_app
 from bonaface.service.config import ServiceConfig
+from bonaface.service.example import login
 from bonaface.visible.demo import genuine_frame
 from tests.service.browsing import GENUINE, launch
 from tests.service.serving import KEY, serving
@@ -46,6 +47,16 @@ def serve(store):
 @pytest.fixture
 def client(serve):
     return serve()
+
+
+@pytest.fixture
+def site(client, monkeypatch):
+    """The example login, in front of that service."""
+    monkeypatch.setenv("BONAFACE_URL", str(client.base_url))
+    monkeypatch.setenv("BONAFACE_API_KEY", KEY)
+    with serving(login.create_app()) as site:
+        del site.headers["Authorization"]
+        yield site
 
 
 @pytest.fixture(scope="module")

@@ -15,7 +15,7 @@ from tests.store.stores import contents, new_location
 
 
 def create(client):
-    return client.post("/v1/subjects/alice/attempts").json()
+    return client.post("/v1/subjects/alice/attempts?challenge=false").json()
 
 
 def submit(client, ticket, content):
@@ -96,24 +96,27 @@ def test_an_unreadable_capture_spends_the_attempt_but_is_no_failure(client):
 def test_an_applicant_is_judged_as_check_does_and_has_a_lock_of_their_own(serve, caplog):
     caplog.set_level(logging.INFO, "bonaface.service")
     client, path = serve(attempts=Rules(max_failures=1)), "/v1/applicants/loan%2F17"
-    assert submit(client, client.post(f"{path}/attempts").json(), ATTACK).json()["status"] == "submitted"
-    assert client.post(f"{path}/attempts").status_code == 429
+    assert (
+        submit(client, client.post(f"{path}/attempts?challenge=false").json(), ATTACK).json()["status"]
+        == "submitted"
+    )
+    assert client.post(f"{path}/attempts?challenge=false").status_code == 429
     assert client.get(f"{path}/lock").json()["failures"] == 1
-    ticket = client.post("/v1/applicants/loan%2F18/attempts").json()
+    ticket = client.post("/v1/applicants/loan%2F18/attempts?challenge=false").json()
     submit(client, ticket, LIVE)
     judged = outcome(client, ticket).json()
     assert (judged["subject"], judged["live"]) == (None, True)
     assert judged["result"] == client.post("/v1/check?image=true", files=media(LIVE)).json()
     assert client.delete(f"{path}/lock").status_code == 204
-    assert client.post(f"{path}/attempts").status_code == 201
-    assert client.post("/v1/applicants/%20/attempts").status_code == 422
+    assert client.post(f"{path}/attempts?challenge=false").status_code == 201
+    assert client.post("/v1/applicants/%20/attempts?challenge=false").status_code == 422
     assert "loan" not in "".join(line for line in caplog.messages if line.startswith("{"))
 
 
 @with_pair
 def test_with_the_pair_an_applicant_needs_nobody_enrolled(serve, tmp_path):
     client = serve(tmp_path / "new.db")
-    ticket = client.post("/v1/applicants/1/attempts").json()
+    ticket = client.post("/v1/applicants/1/attempts?challenge=false").json()
     submit(client, ticket, LIVE)
     assert outcome(client, ticket).json()["live"]
 

@@ -37,7 +37,7 @@ def test_a_video_may_be_the_body_or_a_recorders_data_url(client, tmp_path):
 
 def test_a_browser_may_send_any_kind_of_body(client):
     for body in bodies(LIVE):
-        token = bearer(client.post("/v1/subjects/alice/attempts").json()["token"])
+        token = bearer(client.post("/v1/subjects/alice/attempts?challenge=false").json()["token"])
         assert client.post("/v1/guidance", headers=token, **body).json()["ready"]
         assert client.post("/v1/submissions", headers=token, **body).json()["status"] == "submitted"
 

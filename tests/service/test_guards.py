@@ -104,7 +104,10 @@ def test_a_files_name_is_never_a_path_and_nothing_is_kept(client, tmp_path, monk
 
 def test_overload_is_refused_at_once_and_spends_no_token(serve):
     client = serve(workers=1, queue=0)
-    pool, token = client.app.state.service.judging, client.post("/v1/subjects/alice/attempts").json()["token"]
+    pool, token = (
+        client.app.state.service.judging,
+        client.post("/v1/subjects/alice/attempts?challenge=false").json()["token"],
+    )
     with unfinished_upload(client, VERIFY):
         wait_until(lambda: pool.taken)
         for path, secret in ((VERIFY, KEY), ("/v1/submissions", token)):

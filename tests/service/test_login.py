@@ -6,8 +6,8 @@ from playwright.sync_api import expect
 
 from bonaface.attempts import Rules
 from bonaface.service.example import login
-from tests.service.browsing import ASKING, GENUINE, PHONE, REPLAY, portrait
-from tests.service.serving import KEY, LIVE, bearer, free_socket, serving, url_of
+from tests.service.browsing import ASKING, GENUINE, PHONE, REPLAY, portrait, sign_in
+from tests.service.serving import LIVE, bearer, free_socket, serving, url_of
 
 
 @pytest.fixture
@@ -15,19 +15,15 @@ def client(serve):
     return serve(attempts=Rules(max_failures=1))
 
 
-@pytest.fixture
-def site(client, monkeypatch):
-    monkeypatch.setenv("BONAFACE_URL", str(client.base_url))
-    monkeypatch.setenv("BONAFACE_API_KEY", KEY)
-    with serving(login.create_app()) as site:
-        del site.headers["Authorization"]
-        yield site
+@pytest.fixture(autouse=True)
+def uploads(monkeypatch):
+    """A site that has kept to uploads. test_capture.py has the challenges."""
+    send = login.send
 
+    def without_challenge(method, path, *rest):
+        return send(method, f"{path}?challenge=false" if path.endswith("/attempts") else path, *rest)
 
-def sign_in(page, name="alice"):
-    page.get_by_label("Name").fill(name)
-    page.keyboard.press("Enter")
-    return expect(page.get_by_role("status"))
+    monkeypatch.setattr(login, "send", without_challenge)
 
 
 def apply(page):
@@ -90,7 +86,7 @@ def test_the_site_lends_nobody_its_key_or_anothers_pass(site):
 def test_the_capture_script_works_from_an_origin_that_is_allowed(browser, serve):
     listener = free_socket()
     client = serve(origins=(url_of(listener),))
-    ticket = client.post("/v1/subjects/alice/attempts").json()
+    ticket = client.post("/v1/subjects/alice/attempts?challenge=false").json()
     script = """async ([service, token]) => {
         const { submitAttempt } = await import(`${service}/capture.js`);
         const headers = { Authorization: `Bearer ${token}`, "Content-Type": "application/json" };

@@ -157,7 +157,7 @@ def test_an_empty_store_is_no_fault_of_the_server(serve, tmp_path):
     assert client.post(VERIFY, files=media(LIVE)).status_code == 404
     assert client.delete("/v1/subjects/alice").status_code == 404
     assert client.get("/v1/capabilities").json() == {"check": False}
-    for path in ("check", "check/faces", "lessons/print", "applicants/1/attempts"):
+    for path in ("check", "check/faces", "lessons/print", "applicants/1/attempts?challenge=false"):
         assert client.post(f"/v1/{path}", files=media(LIVE)).status_code == 409
     assert client.put("/v1/threshold?value=0.7").status_code == 409
 

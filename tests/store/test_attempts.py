@@ -10,12 +10,14 @@ from alembic import command, config
 from bonaface import Reason, Result, Verdict
 from bonaface.attempts import (
     Attempts,
+    ChallengeOptions,
     Lock,
     LockedError,
     Rules,
     Status,
     UnknownAttemptError,
     UsedAttemptError,
+    WrongKindError,
     digest,
 )
 from bonaface.errors import UnknownSubjectError
@@ -213,6 +215,8 @@ def test_a_store_of_revision_1_keeps_its_attempts_and_locks(location, replica):
         db.exec_driver_sql("INSERT INTO subjects VALUES (7, 'alice', 'v', '')")
         db.exec_driver_sql(f"INSERT INTO attempts VALUES ('{digest('token')}', 7, 1060, 'pending', NULL)")
         db.exec_driver_sql("INSERT INTO strikes VALUES ('earlier', 7, 1500)")
+    with pytest.raises(WrongKindError):  # It was created as an upload, and stays one.
+        replica.claim_challenge("token", 60)
     assert replica.claim("token") == "alice"
     assert replica.lock("alice").failures == 2
     attempt(replica, ATTACK, Applicant.of("new"))
@@ -220,3 +224,23 @@ def test_a_store_of_revision_1_keeps_its_attempts_and_locks(location, replica):
         with store.writing() as db:
             db.remove_subject("alice")
         assert [len(contents(store)[table]) for table in ("attempts", "strikes")] == [1, 1]
+
+
+def test_a_challenge_keeps_its_options_and_outlasts_the_lifetime_of_a_token(attempts, replica, clock):
+    ticket = attempts.create("alice", options := ChallengeOptions(("left",), 0.5))
+    assert replica.claim_challenge(ticket.token, 100) == ("alice", options)
+    clock.now += 199
+    assert attempts.lock("alice").failures == 0
+    replica.begin_challenge(ticket.token)
+    assert attempts.lock("alice").failures == 1
+    replica.settle_challenge(ticket.token, LIVE, begun=True)
+    assert (attempts.lock("alice").failures, bool(attempts.read(ticket.id).result)) == (0, True)
+
+
+@pytest.mark.parametrize("result", [RETRY, None])
+def test_a_challenge_that_began_is_a_failure_however_it_ends(attempts, result):
+    ticket = attempts.create("alice", ChallengeOptions(("left",)))
+    attempts.claim_challenge(ticket.token, 100)
+    attempts.begin_challenge(ticket.token)
+    attempts.settle_challenge(ticket.token, result, begun=True)
+    assert attempts.lock("alice").failures == 1

@@ -4,15 +4,19 @@ import cv2
 import numpy as np
 import pytest
 
-from bonaface import Reason, Result, Verdict
+from bonaface import Reason, Result, Verdict, Verifier
+from bonaface.errors import InputError
+from bonaface.media import feeds
 from bonaface.media.feeds import Moment
 from bonaface.media.frames import Frame
 from bonaface.recipes.availability import runnable
 from bonaface.recipes.presets import DEFAULT
 from bonaface.visible.demo import attack_frame, empty_frame, genuine_frame
+from bonaface.visible.judging.site import Site
 from bonaface.visible.live.visits import VisitTracker
 from bonaface.visible.observing.inspection import inspect
 from tests.captures import beside
+from tests.visible.live.sitters import Sitter
 
 # A scene is a letter for each tenth of a second. A | is a break in the stream.
 FRAMES = {
@@ -33,7 +37,7 @@ look_at = cache(lambda frame: inspect(runnable(DEFAULT), frame))
 def judge(looks):
     seen = {chr(look.frame.index) for look in looks}
     verdict = Verdict.RETRY if "2" in seen else Verdict.ATTACK if "p" in seen else Verdict.LIVE
-    return Result(media="", verdict=verdict, score=None, threshold=0)
+    return Result(media="", verdict=verdict, score=None, threshold=0), None
 
 
 def visits(scene, step=0.1, preview=None):
@@ -87,3 +91,49 @@ def test_the_preview_guides_the_person_and_then_holds_their_result():
     assert [one.guidance for one in shown[:4]] == [Reason.NO_FACE, *[Reason.SEVERAL_FACES] * 2, None]
     assert (shown[0].box, shown[3].result, shown[-1].result.verdict) == (None, None, "live")
     assert shown[-1].box == look_at(FRAMES["b"]).box
+
+
+def visit_door(verifier, monkeypatch, sitter, **options):
+    """The verdicts and reasons, and the prompts."""
+    monkeypatch.setattr(feeds, "moments", sitter.moments)
+    found = list(verifier.watch("door.mp4", on_prompt=sitter.hear, **options))
+    assert {visit.media for visit in found} == {"door.mp4"}
+    return [" ".join([visit.verdict, *visit.reasons]) for visit in found], [
+        one.prompt for one in sitter.heard
+    ]
+
+
+def test_where_no_model_can_judge_a_stranger_a_challenge_gives_one_verdict(tmp_path, monkeypatch):
+    with Verifier(tmp_path / "none.db") as verifier:
+        with pytest.raises(InputError, match="nobody enrolled"):
+            next(verifier.watch("door.mp4"))
+        verdicts, prompts = visit_door(
+            verifier, monkeypatch, Sitter(13), challenge="if-needed", moves=["left"]
+        )
+    assert (verdicts, set(prompts[::2]), set(prompts[1::2])) == (["live"], {"centre"}, {"left"})
+
+
+@pytest.mark.parametrize(("look", "expected"), [(Verdict.LIVE, "live"), (Verdict.ATTACK, "attack")])
+def test_a_look_that_is_enough_brings_no_challenge(alice, monkeypatch, look, expected):
+    monkeypatch.setattr(
+        Site, "judge_frames", lambda *_: Result(media="", verdict=look, score=0.5, threshold=0)
+    )
+    assert visit_door(alice, monkeypatch, Sitter(2), challenge="if-needed") == ([expected], [])
+
+
+@pytest.mark.parametrize(("stay", "expected"), [(9, "live"), (1.2, "retry unfamiliar")])
+def test_an_unfamiliar_look_stands_until_a_challenge_is_taken(alice, monkeypatch, stay, expected):
+    near = Result(media="", verdict=Verdict.RETRY, score=0.6, threshold=0.65, reasons=(Reason.UNFAMILIAR,))
+    monkeypatch.setattr(Site, "judge_frames", lambda *_: near)
+    assert visit_door(alice, monkeypatch, Sitter(stay), challenge="if-needed")[0] == [expected]
+
+
+def test_leaving_in_the_middle_of_a_challenge_is_a_retry(alice, monkeypatch):
+    verdicts, prompts = visit_door(alice, monkeypatch, Sitter(2.3), challenge="always")
+    assert (verdicts, len(prompts)) == (["retry face_lost"], 2)
+
+
+@pytest.mark.parametrize("options", [{"challenge": True}, {"challenge": "always", "pace": 9}])
+def test_a_wrong_challenge_is_refused_before_the_source_is_opened(alice, options):
+    with pytest.raises(InputError, match=r"challenge is one of|the pace"):
+        next(alice.watch("missing.mp4", **options))

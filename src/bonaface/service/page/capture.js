@@ -111,7 +111,10 @@ class Overlay {
        font: 600 20px/1.25 system-ui, sans-serif; text-align: center`,
     );
     Object.assign(this.#root, { className: "bonaface-challenge", role: "group", ariaLabel: "Liveness check" });
-    const card = box(this.#root, `width: min(100%, 400px); box-sizing: border-box; padding: 12px 14px; border-radius: 14px; background: ${dark}`);
+    const card = box(
+      this.#root,
+      `box-sizing: border-box; width: min(100%, 400px); padding: 12px 14px; border-radius: 14px; background: ${dark}`,
+    );
     this.#text = Object.assign(box(card, "min-height: 1.25em"), { ariaLive: "assertive", ariaAtomic: "true" });
     this.#progress = box(card, "height: 6px; margin-top: 10px; border-radius: 3px; background: #fff4");
     Object.assign(this.#progress, { role: "progressbar", ariaLabel: "Turns done", ariaValueNow: "0" });

@@ -12,7 +12,7 @@ const TITLES = { live: "Live", attack: "Attack", retry: "Try again" };
 const ENROLMENT = { frames: 16, seconds: 4 };
 const SUSPECT = ["low_score", "inconsistent", "framed"]; // the refusals that an operator can overrule
 const LOOKS_LIKE_AN_ATTACK = "This capture looks like a print or a screen.";
-const ENROL_FIRST = "Without the MiniFASNet pair, someone must be enrolled first. Enter a name, and press Enrol. A challenge needs neither.";
+const ENROL_FIRST = "Without the MiniFASNet pair, someone must be enrolled first. Press Enrol, or take a challenge.";
 
 const source = new Source();
 let key = "";
