@@ -8,6 +8,7 @@ from bonaface.visible.demo import REACTION, empty_frame, turned_frame
 from bonaface.visible.live.prompts import SIGNS
 
 RATE, STEPS, AWAY = 15, 6, 1.5
+LONGEST_VISIT = 10.5  # seconds: a look, and then a challenge in which every pause is as long as it can be
 
 
 @cache
@@ -18,11 +19,13 @@ def _pixels(step):
 class Sitter:
     """They stay so many seconds, and then the scene is empty. Once a challenge is over, they face the camera."""
 
-    def __init__(self, stay):
-        self._stay, self.heard = stay, []
+    def __init__(self, stay, leaves_when_asked=False):
+        self._stay, self._leaves_when_asked, self.heard = stay, leaves_when_asked, []
 
     def hear(self, prompt):
         self.heard.append(prompt)
+        if self._leaves_when_asked and prompt.prompt in SIGNS:
+            self._stay = prompt.seconds
 
     def moments(self, source):
         step = 0

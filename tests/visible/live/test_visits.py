@@ -14,10 +14,10 @@ from bonaface.recipes.availability import runnable
 from bonaface.recipes.presets import DEFAULT
 from bonaface.visible.demo import attack_frame, empty_frame, genuine_frame
 from bonaface.visible.judging.site import Site
-from bonaface.visible.live.visits import VisitTracker
+from bonaface.visible.live.visits import TURNING_BACK, VisitTracker
 from bonaface.visible.observing.inspection import inspect
 from tests.captures import beside
-from tests.visible.live.sitters import Sitter
+from tests.visible.live.sitters import LONGEST_VISIT, Sitter
 
 # A scene is a letter for each tenth of a second. A | is a break in the stream.
 FRAMES = {
@@ -103,9 +103,8 @@ def visit_door(verifier, monkeypatch, sitter, **options):
     monkeypatch.setattr(feeds, "moments", sitter.moments)
     found = list(verifier.watch("door.mp4", on_prompt=sitter.hear, **options))
     assert {visit.media for visit in found} == {"door.mp4"}
-    return [" ".join([visit.verdict, *visit.reasons]) for visit in found], [
-        one.prompt for one in sitter.heard
-    ]
+    verdicts = [" ".join([visit.verdict, *visit.reasons]) for visit in found]
+    return verdicts, [one.prompt for one in sitter.heard]
 
 
 def test_where_no_model_can_judge_a_stranger_a_challenge_gives_one_verdict(tmp_path, monkeypatch):
@@ -113,7 +112,7 @@ def test_where_no_model_can_judge_a_stranger_a_challenge_gives_one_verdict(tmp_p
         with pytest.raises(InputError, match="nobody enrolled"):
             next(verifier.watch("door.mp4"))
         verdicts, prompts = visit_door(
-            verifier, monkeypatch, Sitter(13), challenge="if-needed", moves=["left"]
+            verifier, monkeypatch, Sitter(LONGEST_VISIT + TURNING_BACK), challenge="if-needed", moves=["left"]
         )
     assert (verdicts, set(prompts[::2]), set(prompts[1::2])) == (["live"], {"centre"}, {"left"})
 
@@ -126,7 +125,7 @@ def test_a_look_that_is_enough_brings_no_challenge(alice, monkeypatch, look, exp
     assert visit_door(alice, monkeypatch, Sitter(2), challenge="if-needed") == ([expected], [])
 
 
-@pytest.mark.parametrize(("stay", "expected"), [(9, "live"), (1.2, "retry unfamiliar")])
+@pytest.mark.parametrize(("stay", "expected"), [(LONGEST_VISIT, "live"), (1.2, "retry unfamiliar")])
 def test_an_unfamiliar_look_stands_until_a_challenge_is_taken(alice, monkeypatch, stay, expected):
     near = Result(media="", verdict=Verdict.RETRY, score=0.6, threshold=0.65, reasons=(Reason.UNFAMILIAR,))
     monkeypatch.setattr(Site, "judge_frames", lambda *_: near)
@@ -134,7 +133,7 @@ def test_an_unfamiliar_look_stands_until_a_challenge_is_taken(alice, monkeypatch
 
 
 def test_leaving_in_the_middle_of_a_challenge_is_a_retry(alice, monkeypatch):
-    verdicts, prompts = visit_door(alice, monkeypatch, Sitter(2.3), challenge="always")
+    verdicts, prompts = visit_door(alice, monkeypatch, Sitter(3, leaves_when_asked=True), challenge="always")
     assert (verdicts, len(prompts)) == (["retry face_lost"], 2)
 
 
