@@ -96,7 +96,7 @@ def test_another_origins_page_shows_and_says_a_move_and_cancelling_it_counts(bro
     with serving(FastAPI(), listener) as site:
         page = browser.open(str(site.base_url), script=camera([jpeg(turned_frame(0, 0))]))
         submit(page, client, moves=move, pace=0.25)
-        expect(page.locator("[aria-live=assertive]")).to_have_text(text := f"Turn your head to your {move}.")
+        expect(page.locator("[aria-live=assertive]")).to_have_text(text := f"Turn your head {move}.")
         arrow, video = (page.locator(name).bounding_box() for name in ("svg", "video"))
         offset = arrow["x"] + arrow["width"] / 2 - video["x"] - video["width"] / 2
         assert side * offset > video["width"] / 4 and arrow["width"] >= 100

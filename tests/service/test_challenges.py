@@ -11,6 +11,7 @@ from benchmarks.service_challenges import turned_jpeg
 from bonaface import Reason, Result, Verdict
 from bonaface.attempts import Rules
 from bonaface.service.config import ChallengeLimits
+from bonaface.service.example import login
 from bonaface.service.routes import challenges
 from bonaface.visible.live.challenge import Challenge
 from tests.captures import encode
@@ -273,3 +274,15 @@ def test_a_slow_server_skips_to_the_newest_frame_and_times_it_by_its_arrival(cli
         assert [receive(socket)["received"] for _ in range(2)] == [1, 6]
     assert [frame for frame, _ in pushed] == [turned_jpeg(0), turned_jpeg(5)]
     assert 0 <= pushed[0][1] < pushed[1][1]
+
+
+def test_the_example_relays_a_departure_and_says_when_the_service_has_gone(client, site, caplog):
+    ticket = create(client)
+    with spend(site, ticket) as socket:
+        assert receive(socket)["type"] == "prompt"
+    wait_until(lambda: outcome(client, ticket)["status"] == "judged")
+    client.stop()
+    with spend(site, ticket) as socket:
+        assert receive(socket)["detail"] == login.UNAVAILABLE
+    site.stop()
+    assert "Traceback" not in caplog.text

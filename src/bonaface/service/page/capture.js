@@ -29,8 +29,8 @@ const UNREACHABLE = "The liveness service cannot be reached.";
 const PROMPTS = {
   start: "Face the camera, and be ready to turn.",
   centre: "Face the camera again.",
-  left: "Turn your head to your left.",
-  right: "Turn your head to your right.",
+  left: "Turn your head left.",
+  right: "Turn your head right.",
 };
 
 export const CAMERA_PENDING = "Waiting for the camera. If the browser asks, allow it.";
@@ -115,7 +115,7 @@ class Overlay {
       this.#root,
       `box-sizing: border-box; width: min(100%, 400px); padding: 12px 14px; border-radius: 14px; background: ${dark}`,
     );
-    this.#text = Object.assign(box(card, "min-height: 1.25em"), { ariaLive: "assertive", ariaAtomic: "true" });
+    this.#text = Object.assign(box(card, "text-wrap: balance"), { ariaLive: "assertive", ariaAtomic: "true" });
     this.#progress = box(card, "height: 6px; margin-top: 10px; border-radius: 3px; background: #fff4");
     Object.assign(this.#progress, { role: "progressbar", ariaLabel: "Turns done", ariaValueNow: "0" });
     this.#bar = box(this.#progress, `width: 0; height: 100%; border-radius: inherit; background: ${amber}`);

@@ -65,8 +65,8 @@ async def take_challenge(socket: WebSocket) -> None:
 async def _answer(service: State, socket: WebSocket) -> tuple[str, BaseModel]:
     """The last message, and its type."""
     try:
-        _require_origin(service, socket)
         opening = await _read_opening(socket, service.config.challenges.silence)
+        _require_origin(service, socket)  # Only now, or a client could find it closed before hearing why.
         if isinstance(opening, WithKey):
             return "decision", await _with_key(service, socket, opening)
         return "receipt", await _with_token(service, socket, opening.token)
