@@ -3,7 +3,7 @@
     python -m benchmarks.bad_enrolment SETS --cache FOLDER [--preset no-classifiers]
 
 Each camera of `nuaa` and `webcams` gets a store with the first genuine clip of each of its people. Each of its attacks
-is then offered for enrolment under a new name. If it is taken, all of them are tried again, as each person and as nobody.
+is then offered for enrolment under a new name. If it is taken, all are tried again, as each person and as nobody.
 """
 
 import tempfile

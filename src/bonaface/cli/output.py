@@ -3,17 +3,13 @@
 import json
 import sys
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, NoReturn
+from typing import NoReturn
 
 import click
 
 from bonaface.errors import MediaError
 from bonaface.redaction import shown
 from bonaface.results import Result, Verdict
-
-if TYPE_CHECKING:
-    from bonaface.store.database import Database
-
 
 COLOURS = {Verdict.LIVE: "green", Verdict.ATTACK: "red", Verdict.RETRY: "yellow"}
 STATUSES = {Verdict.LIVE: 0, Verdict.ATTACK: 1, Verdict.RETRY: 3}
@@ -49,12 +45,6 @@ def describe(result: Result) -> str:
         line += f" (score {result.score:.3f}, threshold {result.threshold:.3f}{_parts(result)})"
     line += "".join(f" [{reason}] {reason.advice}" for reason in result.reasons)
     return line + (f" (without {' and '.join(result.missing_models)})" if result.missing_models else "")
-
-
-def note_missing_store(store: Database) -> None:
-    """A store that does not exist is one with nobody enrolled, but its name may have been mistyped."""
-    if not store.exists:
-        click.echo(f"There is no store at {printable(store.name)}, so nobody is enrolled", err=True)
 
 
 def exit_status(statuses: Iterable[int]) -> int:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 import click
 
 from bonaface.cli.options import device_option, store_option
-from bonaface.cli.output import STATUSES, describe, exit_status, json_option, note_missing_store
+from bonaface.cli.output import STATUSES, describe, exit_status, json_option
 
 if TYPE_CHECKING:
     from bonaface.visible.live.visits import Preview, Prompt, Visit, When
@@ -82,8 +82,6 @@ def watch(
             signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, signal.default_int_handler)
         )
         verifier = stack.enter_context(Verifier(store, device=device))
-        if subject is None and store is not None:
-            note_missing_store(verifier.store)
         if faces is not None:
             faces.mkdir(mode=0o700, parents=True, exist_ok=True)
         screens = [stack.enter_context(window())] if show else []
