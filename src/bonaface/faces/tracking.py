@@ -6,6 +6,7 @@ are a depth map, which is regressed on the shapes below. It needs no landmarks a
 Lengths are in eye distances from the eyes' midpoint, y downwards.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -21,6 +22,7 @@ WINDOW, MAX_ROUND_TRIP, MAX_STRAY = 11, 0.7, 2.0  # pixels of the patch
 # The least shares of the points that must be found again: from the frame before, and from the first frame.
 MIN_FOLLOWED, MIN_RECOGNISED = 0.25, 0.5
 FRONTAL = 0.2  # Beyond this turn, too little of the face looks as it did in the first frame.
+MAX_DOWN = 0.8  # Real turns give about 0.4, and a track that has gone astray 1.
 
 _y, _x = np.mgrid[-0.45:1.46:0.13, -0.78:0.79:0.13]
 _inside = (_x / 0.85) ** 2 + ((_y - CENTRE_Y) / 1.1) ** 2 <= 1
@@ -143,6 +145,13 @@ def unexplained_change(before: Head, after: Head) -> float:
     ]
     likeness = details[0] @ details[1] / (np.prod(np.linalg.norm(details, axis=1)) + 1e-6)
     return float(np.sqrt(max(1 - likeness**2, 0)))
+
+
+def is_sideways(heads: Sequence[Head]) -> bool:
+    """Whether their points have moved against each other mostly sideways, as in a turn. Errors go every way."""
+    points = np.array([head.points for head in heads])
+    across, down = np.sqrt(np.mean((points - PLANE @ np.linalg.pinv(PLANE) @ points) ** 2, axis=(0, 1)))
+    return bool(down < MAX_DOWN * across)
 
 
 def _levelled(head: Head) -> np.ndarray:

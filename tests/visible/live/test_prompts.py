@@ -49,8 +49,8 @@ def test_a_wrong_move_ends_the_try(manner, fault):
 def test_a_turn_in_a_pause_is_early_but_one_odd_frame_is_not():
     prompts = Prompts(3)
     prompts.start(0)
-    turns = [0, 0.3, 0, 0.3, 0.3]
-    assert [prompts.step(0.06 * tick, turn) for tick, turn in enumerate(turns)] == [None] * 4 + [
+    turns = [0, 0.3, 0, 0.3, 0.3, 0.3, 0.3]
+    assert [prompts.step(0.048 * tick, turn) for tick, turn in enumerate(turns)] == [None] * 6 + [
         "moved_early"
     ]
 

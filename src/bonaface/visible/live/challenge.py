@@ -10,7 +10,7 @@ from bonaface.errors import InputError
 from bonaface.faces.detectors import load_detector, search_sides
 from bonaface.faces.framing import Framing, confirmed
 from bonaface.faces.geometry import Face
-from bonaface.faces.tracking import Head, HeadTracker, unexplained_change
+from bonaface.faces.tracking import Head, HeadTracker, is_sideways, unexplained_change
 from bonaface.media.frames import Frame
 from bonaface.media.presentations import Channels, Presentation, Still, in_rgb, read_still
 from bonaface.results import Reason, Result
@@ -25,7 +25,7 @@ TRACK_EVERY, SEARCH_EVERY = 0.045, 0.19
 TIME_TO_BEGIN, MAX_UNSEEN = 20, 1.0
 MAX_YAW = 0.15  # of the face that a challenge starts from
 # Over all the turns: the least relief or roundness for each unit of turn, and the least change that no warp explains.
-MIN_RELIEF, MIN_ROUNDNESS, MIN_CHANGE, MIN_CHANGE_OVER_NOISE = 0.06, 0.12, 0.08, 1.2
+MIN_RELIEF, MIN_ROUNDNESS, MIN_CHANGE, MIN_CHANGE_OVER_NOISE = 0.06, 0.12, 0.14, 1.2
 STILL, MAX_MEASURED = 0.02, 0.35  # turns: between two frames that show only noise, and that is tracked well
 
 
@@ -189,17 +189,19 @@ class Challenge:
 
     def _is_solid(self) -> bool:
         heads = [head for turn in self._turns for head in turn.heads]
+        if not (heads and is_sideways(heads)):
+            return False
         turns, solid = (
             np.array([head.turn for head in heads]),
             [(head.relief, head.roundness) for head in heads],
         )
-        relief, roundness = turns @ np.reshape(solid, (-1, 2)) / (turns @ turns or 1)
+        relief, roundness = turns @ np.reshape(solid, (-1, 2)) / (turns @ turns)
         furthest = [
             (turn.rest, max(turn.heads, key=lambda head: abs(head.turn)))
             for turn in self._turns
             if turn.heads
         ]
-        change = np.median([unexplained_change(*pair) for pair in furthest] or 0)
+        change = np.median([unexplained_change(*pair) for pair in furthest])
         still = [
             (turn.before_rest, turn.rest)
             for turn in self._turns

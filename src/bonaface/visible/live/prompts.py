@@ -16,8 +16,8 @@ MIN_PACE, MAX_PACE = 0.25, 1
 TURNED, RETURNED = 0.12, 0.08
 # Changes in it: of a move that is under way, of a whole turn, and of a head that goes on after it should have stopped.
 UNDER_WAY, MIN_TRAVEL, OVERRUN = 0.03, 0.1, 0.04
-# The rest are in seconds. A turn must last, so that one odd frame neither makes nor breaks it.
-SHORTEST_TURN, QUICKEST_REACTION = 0.05, 0.25
+# The rest are in seconds. A turn must last, so that an odd frame neither makes nor breaks it.
+SHORTEST_TURN, SHORTEST_MISTAKE, QUICKEST_REACTION = 0.05, 0.13, 0.25
 # From a prompt: to stop the move before, to start this one, and to finish it. The first takes longer to read.
 TIME_TO_STOP, TIME_TO_START, TIME_TO_FINISH, TIME_TO_READ = 1.2, 2.0, 8.0, 1.0
 FIRST_PAUSE, PAUSE = (0.3, 0.8), (0.5, 1.4)
@@ -65,7 +65,12 @@ class Prompts:
         side = int(math.copysign(1, turn)) if abs(turn) >= TURNED else 0
         if side != self._side:
             self._side, self._on_side_since = side, seconds
-        turned = side if seconds - self._on_side_since >= SHORTEST_TURN else 0
+        is_asked_for = self.prompt != CENTRE and side == self._direction
+        turned = (
+            side
+            if seconds - self._on_side_since >= (SHORTEST_TURN if is_asked_for else SHORTEST_MISTAKE)
+            else 0
+        )
         if self.resting:
             if not turned and seconds >= self._pause_ends:
                 move = self._random.choice(self._moves)
