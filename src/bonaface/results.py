@@ -101,8 +101,10 @@ class Result:
 
         Unless it is for a failed move, whoever presented it should not be told why.
         """
-        scored = self.score is not None or self.verdict is Verdict.ATTACK or Reason.UNFAMILIAR in self.reasons
-        return not self and (scored or not FAILED_MOVES.isdisjoint(self.reasons))
+        scored = self.score is not None or self.verdict is Verdict.ATTACK
+        return not self and (
+            scored or not {Reason.FRAMED, Reason.UNFAMILIAR, *FAILED_MOVES}.isdisjoint(self.reasons)
+        )
 
     def to_dict(self) -> dict[str, Any]:
         """Every field but the image, ready for JSON."""

@@ -18,7 +18,7 @@ def test_no_quarter_of_a_video_goes_unseen_wherever_its_key_frames_are(length, k
     assert min(unseen) >= 0 and max(unseen) < length / 4
 
 
-def test_frames_are_chosen_at_or_soon_after_key_frames():
-    assert chosen(90, [0, 30, 60]) == [0, 7, 30, 37, 60, 67]
-    assert chosen(90, range(90)) == [0, 15, 30, 45, 60, 75]
-    assert chosen(90, [0]) == [0, 13, 26, 39, 53, 67]
+def test_frames_between_the_first_and_the_last_are_key_frames_where_the_gaps_allow():
+    assert chosen(90, [0, 30, 60]) == [0, 16, 38, 60, 71, 89]
+    assert chosen(90, range(90)) == [0, 17, 35, 53, 71, 89]
+    assert chosen(90, [0]) == [0, 17, 35, 53, 71, 89]

@@ -82,7 +82,8 @@ def test_a_frozen_camera_is_a_retry_in_every_form_and_a_still_is_not(alice, tmp_
 def test_a_video_that_ends_in_a_print_or_another_person_is_not_live(check, data, tmp_path):
     first, second, picture = (
         [frame for frame in frames(data / "nuaa" / clip) for _ in range(4)]
-        for clip in ("0005/bonafide-01-1", "0007/bonafide-01-1", "0005/attack-01-1")
+        # Behind some people, others come into view, whom a matcher would be handed.
+        for clip in ("0007/bonafide-01-1", "0001/bonafide-01-1", "0007/attack-01-1")
     )
     whole, changed, ending = (
         check(write_video(tmp_path / f"{number}.mp4", clip))
@@ -91,7 +92,9 @@ def test_a_video_that_ends_in_a_print_or_another_person_is_not_live(check, data,
     assert (whole.verdict, changed.reasons, bool(ending)) == ("live", ("face_changed",), False)
 
 
-def test_the_fingers_that_hold_a_print_are_no_second_face(check, data):
+def test_the_fingers_that_hold_a_print_are_no_second_face(check, data, detector):
+    if detector == "haar":
+        pytest.skip("these are the clips whose fingers YuNet finds")
     clips = [
         "0001/attack-02-1",
         "0003/attack-02-1",

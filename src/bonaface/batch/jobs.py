@@ -18,7 +18,7 @@ from bonaface.visible.observing.inspection import inspect
 from bonaface.visible.observing.observer import LazyObservation, measure_together, observe
 from bonaface.visible.observing.segments import Inspect
 
-FEATURE_VERSION = 2
+FEATURE_VERSION = 3
 """Part of every cached result's key. Raise it with any change to what is measured on a given file."""
 
 # How many frames a worker may hold, to send through the networks together.

@@ -58,7 +58,7 @@ class Continuity(Cue):
         return np.concatenate([_pattern(head), _pattern(face), np.log(clothes + 15.0).mean(axis=(0, 1))])
 
     def score(self, observation: Observation, enrolments: Enrolments) -> Evidence:
-        is_clip = observation.frames[-1] + 1 >= MIN_CLIP or not np.isnan(observation.seconds).any()
+        is_clip = np.ptp(observation.frames) + 1 >= MIN_CLIP or not np.isnan(observation.seconds).any()
         if (
             len(observation) < 4 or not is_clip or observation.turned
         ):  # A challenge has followed the face itself.

@@ -20,7 +20,8 @@ CENTRE_Y, SPAN, RESOLUTION = 0.45, 4, 40
 SIDE = SPAN * RESOLUTION
 WINDOW, MAX_ROUND_TRIP, MAX_STRAY = 11, 0.7, 2.0  # pixels of the patch
 # The least shares of the points that must be found again: from the frame before, and from the first frame.
-MIN_FOLLOWED, MIN_RECOGNISED = 0.25, 0.5
+# Another person's face in the same place gives about 0.05, and seldom a third.
+MIN_FOLLOWED, MIN_RECOGNISED = 0.33, 0.5
 FRONTAL = 0.2  # Beyond this turn, too little of the face looks as it did in the first frame.
 MAX_DOWN = 0.8  # Real turns give about 0.4, and a track that has gone astray 1.
 
@@ -102,7 +103,7 @@ class HeadTracker:
         to_frame = region_transform(face, CENTRE_Y, SPAN, SPAN, SIDE)
         patch, texture = _cut(pixels, to_frame)
         points, share = _flow(self._first, texture, GRID, GRID)
-        if share > MIN_FOLLOWED / 2:  # A detector's box is rough, so this is only a better guess.
+        if share > MIN_RECOGNISED / 4:  # A detector's box is rough, so this is only a better guess.
             points, share = _flow(self._first, texture, GRID, points)
         return self._moved_to(to_frame, patch, texture, points, True) if share >= MIN_RECOGNISED else None
 

@@ -76,7 +76,7 @@ class Presentation:
         """Up to `count` frames, the first and the last among them, such that any 1 / (`count` - 2) of it holds one."""
         if not self.keys or count < 3 or self.length < 4 * count:
             return spread(self.length, count)
-        gap, chosen = -(-self.length // (count - 2)), [self.length - 1]
+        gap, chosen = (self.length - 1) // (count - 2), [self.length - 1]
         # From the end backwards: a key frame if the gaps allow one, and otherwise one that costs as little as any.
         for left in reversed(range(count - 1)):
             if (after := chosen[-1]) == 0:

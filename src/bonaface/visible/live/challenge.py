@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,12 +10,13 @@ from bonaface.errors import InputError
 from bonaface.faces.detectors import load_detector, search_sides
 from bonaface.faces.framing import Framing, confirmed
 from bonaface.faces.geometry import Face
-from bonaface.faces.tracking import Head, HeadTracker, is_sideways, unexplained_change
+from bonaface.faces.tracking import Head, HeadTracker
 from bonaface.media.frames import Frame
 from bonaface.media.presentations import Channels, Presentation, Still, in_rgb, read_still
 from bonaface.results import Reason, Result
 from bonaface.visible.judging.site import Site
-from bonaface.visible.live.prompts import CENTRE, MOVES, RETURNED, Prompts
+from bonaface.visible.live.prompts import CENTRE, MOVES, Prompts
+from bonaface.visible.live.relief import Turn, is_solid
 from bonaface.visible.observing.inspection import Inspection, assess, inspect
 from bonaface.visible.observing.observer import first_measured, observe
 from bonaface.visible.observing.segments import LASTING
@@ -24,18 +25,6 @@ from bonaface.visible.observing.segments import LASTING
 TRACK_EVERY, SEARCH_EVERY = 0.045, 0.19
 TIME_TO_BEGIN, MAX_UNSEEN = 20, 1.0
 MAX_YAW = 0.15  # of the face that a challenge starts from
-# Over all the turns: the least relief or roundness for each unit of turn, and the least change that no warp explains.
-MIN_RELIEF, MIN_ROUNDNESS, MIN_CHANGE, MIN_CHANGE_OVER_NOISE = 0.06, 0.12, 0.14, 1.2
-STILL, MAX_MEASURED = 0.02, 0.35  # turns: between two frames that show only noise, and that is tracked well
-
-
-@dataclass(eq=False)
-class _Turn:
-    """The head in the two frames before it was asked to turn, and in those of the turn itself."""
-
-    before_rest: Head
-    rest: Head
-    heads: list[Head] = field(default_factory=list)
 
 
 class Challenge:
@@ -62,7 +51,7 @@ class Challenge:
         self._prompts = Prompts(policy.challenge.count, moves, pace)
         self._tracker: HeadTracker | None = None
         self._samples: list[Inspection] = []  # for the cues: the first frame, each turn, and each return
-        self._turns: list[_Turn] = []
+        self._turns: list[Turn] = []
         self._pushed, self._first_pushed = 0, math.inf
         self._last_pushed = self._last_tracked = self._last_searched = self._last_seen = -math.inf
         self.result: Result | None = None
@@ -99,7 +88,7 @@ class Challenge:
             self._last_tracked, self._first_pushed = seconds, min(self._first_pushed, seconds)
             fault = self._advance(replace(frame, seconds=seconds))
             if fault or self._prompts.finished:
-                self.result = self._judge(fault or (None if self._is_solid() else Reason.FLAT))
+                self.result = self._judge(fault or (None if is_solid(self._turns) else Reason.FLAT))
         self._pushed, self._last_pushed = self._pushed + 1, seconds
         return self.result
 
@@ -154,21 +143,17 @@ class Challenge:
             return Reason.FACE_LOST if gone or not self.begun else None
         self._last_seen, was_resting, done = frame.seconds, prompts.resting, prompts.done
         if fault := prompts.step(frame.seconds, head.turn, head.recognised):
-            return Reason.FLAT if fault is Reason.MOVED_LATE and self._only_tilted(head) else fault
+            never_turned = fault is Reason.MOVED_LATE and prompts.prompt != CENTRE
+            return Reason.FLAT if never_turned and self._turns[-1].has_narrowed(head) else fault
         if was_resting and not prompts.resting:
-            self._turns.append(_Turn(before, head))
-        elif not was_resting and RETURNED < abs(head.turn) < MAX_MEASURED:
-            self._turns[-1].heads.append(head)
+            self._turns.append(Turn(before, head))
+        elif not was_resting:
+            self._turns[-1].add(head)
         if prompts.done > done or (prompts.resting and not was_resting):
             self._samples.append(self._inspect(frame, framing, head))
         elif self._samples[-1].fault and self._may_search(frame):  # A move may have blurred it.
             self._samples[-1] = self._inspect(frame, framing, head)
         return self._samples[-1].fault if self._samples[-1].fault in LASTING else None
-
-    def _only_tilted(self, head: Head) -> bool:
-        """Whether the face has narrowed without turning, as a picture does that is tilted on cue."""
-        width, height = np.ptp(head.points, axis=0) / np.ptp(self._turns[-1].rest.points, axis=0)
-        return self.prompt != CENTRE and width < 0.92 * height
 
     def _detect(self, framing: Framing) -> list[Face]:
         detect, sides = load_detector(self._recipe.detector), search_sides(self._recipe.features.search_side)
@@ -186,33 +171,6 @@ class Challenge:
         own = [face for face in found if head.face.coincides(face)]
         faces = [*(own[:1] or [head.face]), *(face for face in found if face not in own)]
         return assess(self._recipe, frame, framing, faces, first_measured(self._recipe, self._device))
-
-    def _is_solid(self) -> bool:
-        heads = [head for turn in self._turns for head in turn.heads]
-        if not (heads and is_sideways(heads)):
-            return False
-        turns, solid = (
-            np.array([head.turn for head in heads]),
-            [(head.relief, head.roundness) for head in heads],
-        )
-        relief, roundness = turns @ np.reshape(solid, (-1, 2)) / (turns @ turns)
-        furthest = [
-            (turn.rest, max(turn.heads, key=lambda head: abs(head.turn)))
-            for turn in self._turns
-            if turn.heads
-        ]
-        change = np.median([unexplained_change(*pair) for pair in furthest])
-        still = [
-            (turn.before_rest, turn.rest)
-            for turn in self._turns
-            if abs(turn.rest.turn - turn.before_rest.turn) < STILL
-        ]
-        noise = min((unexplained_change(*pair) for pair in still), default=0)
-        # Glasses hide the sockets of the eyes, and a long face is hardly round, so either will do.
-        return bool(
-            (relief >= MIN_RELIEF or roundness >= MIN_ROUNDNESS)
-            and change >= max(MIN_CHANGE, MIN_CHANGE_OVER_NOISE * noise)
-        )
 
     def _judge(self, fault: Reason | None) -> Result:
         samples = {} if fault else {one.frame: one for one in self._samples}
