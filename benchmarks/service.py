@@ -147,7 +147,7 @@ def soak(server, requests):
     kinds = {
         "live": post(VERIFY, multipart(live)),
         "attack": post(VERIFY + "?image=true", multipart(attack)),
-        "clip": post("/v1/check", multipart(live, live)),
+        "clip": post("/v1/check", multipart(live, jpeg(genuine_frame(102)))),
         "nobody in view": post(VERIFY, multipart(nobody)),
         "guidance": post("/v1/guidance", multipart(live)),
         "attempt": attempt,

@@ -11,6 +11,7 @@ FULL = observation(
     {"wide": [[1, 2, 3], [np.nan] * 3], "narrow": [[4], [5]]},
     close_ups=(True, False),
     seconds=(0.0, 0.25),
+    turned=(1,),
     faults=(Reason.BLUR, Reason.NO_FACE),
     objections=(Reason.TOO_FEW_FRAMES,),
     hidden=1,

@@ -13,10 +13,10 @@ from bonaface.cli.display import AMBER
 from bonaface.cli.main import main
 from bonaface.media.presentations import open_presentation
 from bonaface.visible.demo import attack_frame, empty_frame, genuine_frame
-from tests.captures import write_video
+from tests.captures import swaying, write_video
 from tests.media.cameras import Rtsp, serving
 
-PERSON, PRINT, NOBODY = [genuine_frame(50)] * 32, [attack_frame(1)] * 36, [empty_frame()] * 22
+PERSON, PRINT, NOBODY = swaying(genuine_frame(50), 32), swaying(attack_frame(1), 36), [empty_frame()] * 22
 QUICK = {"preset": "ultrafast"}
 
 

@@ -41,9 +41,9 @@ def interrupt(synthetic, after):
         score(synthetic, progress=progress)
 
 
-def assert_rows_are_the_verifiers(synthetic):
+def assert_rows_are_the_verifiers(synthetic, verifier=None):
     assert rows(synthetic)
-    with Verifier(synthetic / "people.db") as verifier:
+    with verifier or Verifier(synthetic / "people.db") as verifier:
         for row in rows(synthetic):
             name, media = row["claimed_id"], synthetic / row["test_label"]
             result = verifier.verify(name, media) if name else verifier.check(media)
@@ -220,11 +220,11 @@ def test_a_mistyped_store_is_an_error_as_it_is_for_check(tmp_path, monkeypatch):
 
 
 @with_pair
-def test_rows_with_no_subject_need_no_store(tmp_path):
+def test_rows_with_no_subject_need_no_store(tmp_path, nobody):
     write_stills(tmp_path, ("",))
-    assert score(tmp_path).live
-    assert_rows_are_the_verifiers(tmp_path)
-    assert not (tmp_path / "people.db").exists()
+    assert score_archive(tmp_path / "manifest.csv", tmp_path / "scores.csv").live
+    assert_rows_are_the_verifiers(tmp_path, nobody)
+    assert not list(tmp_path.glob("*.db"))
 
 
 def test_a_manifests_column_is_not_taken_for_a_part_of_the_judgement(alice_store, tmp_path):

@@ -10,6 +10,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from benchmarks.service import jpeg
 from bonaface.visible.demo import attack_frame, genuine_frame
+from tests.captures import swaying
 from tests.service.serving import KEY
 
 FLAGS = [
@@ -23,7 +24,7 @@ FLAGS = [
 ]
 DESKTOP, PHONE = {"width": 1120, "height": 780}, {"width": 390, "height": 720}
 GENUINE = [genuine_frame(seed) for seed in range(10, 15)]
-REPLAY = [attack_frame(20, screen=True)]
+REPLAY = swaying(attack_frame(20, screen=True), 7)
 # The browser's question about the camera stays open until `answer()`, and `unplug()` ends every stream.
 ASKING = """
     const open = navigator.mediaDevices.getUserMedia.bind(navigator.mediaDevices);

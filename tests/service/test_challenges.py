@@ -282,7 +282,9 @@ def test_the_example_relays_a_departure_and_says_when_the_service_has_gone(clien
         assert receive(socket)["type"] == "prompt"
     wait_until(lambda: outcome(client, ticket)["status"] == "judged")
     client.stop()
-    with spend(site, ticket) as socket:
+    with opened(
+        site, None
+    ) as socket:  # The site refuses and closes unasked, so a token would race with that.
         assert receive(socket)["detail"] == login.UNAVAILABLE
     site.stop()
     assert "Traceback" not in caplog.text

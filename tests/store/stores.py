@@ -58,9 +58,10 @@ class Cast:
                 self.lessons = db.read_lessons("print")
 
     def enrol(self, store, name, like="alice"):
-        seen = [records.enrolled(record, like) for record in self.captures[like]]
+        """Stored records lack what the cues measure, so they are committed without being judged again."""
         enroller = enrolment.Enroller(Site(store, self.recipe), name, 1)
-        return enroller.commit(enroller.record(one, one.with_simulations) for one in seen)
+        known = store.read(lambda db: db.enrolment_ids(name), set())
+        return enroller.commit(record for record in self.captures[like] if record.id not in known)
 
     def teach(self, store, attack_type="print"):
         with store.writing() as db:

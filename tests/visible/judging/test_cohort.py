@@ -2,6 +2,7 @@ from contextlib import closing
 
 import pytest
 
+from bonaface.recipes.presets import DEFAULT
 from bonaface.store.database import Database
 from bonaface.visible.judging import cohort, records
 from tests.observations import observation
@@ -18,7 +19,7 @@ def enrol(db, name, camera, take=0, flagged=False):
     before = db.read_state().cohort_version
     seen = observation({"a": [[1]]}, camera=camera, digest=f"{name} {take}")
     with cohort.kept_current(db):
-        db.add_enrolments(name, [records.record_of(seen, flagged=flagged)])
+        db.add_enrolments(name, [records.record_of(seen, DEFAULT, flagged=flagged)])
     return db.read_state().cohort_version != before
 
 

@@ -5,7 +5,7 @@ import cv2
 import numpy as np
 import pytest
 
-from bonaface import Reason, Result, Verdict, Verifier
+from bonaface import Reason, Result, Verdict
 from bonaface.errors import InputError
 from bonaface.media import feeds
 from bonaface.media.feeds import Moment
@@ -107,8 +107,8 @@ def visit_door(verifier, monkeypatch, sitter, **options):
     return verdicts, [one.prompt for one in sitter.heard]
 
 
-def test_where_no_model_can_judge_a_stranger_a_challenge_gives_one_verdict(tmp_path, monkeypatch):
-    with Verifier(tmp_path / "none.db") as verifier:
+def test_where_no_model_can_judge_a_stranger_a_challenge_gives_one_verdict(nobody, monkeypatch):
+    with nobody as verifier:
         with pytest.raises(InputError, match="nobody enrolled"):
             next(verifier.watch("door.mp4"))
         verdicts, prompts = visit_door(
