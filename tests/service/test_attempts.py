@@ -9,7 +9,7 @@ from bonaface.attempts import Rules
 from bonaface.service import app
 from bonaface.visible.demo import genuine_frame
 from tests.captures import on_a_tablet
-from tests.models import with_pair
+from tests.models import with_pair, with_yunet
 from tests.service.serving import ATTACK, KEY, LIVE, NOBODY, VERIFY, bearer, media, wait_until
 from tests.store.stores import contents, new_location
 
@@ -114,6 +114,7 @@ def test_an_applicant_is_judged_as_check_does_and_has_a_lock_of_their_own(serve,
 
 
 @with_pair
+@with_yunet  # In the cascade's box, the classifiers are undecided about this studio portrait.
 def test_with_the_pair_an_applicant_needs_nobody_enrolled(serve, tmp_path):
     client = serve(tmp_path / "new.db")
     ticket = client.post("/v1/applicants/1/attempts?challenge=false").json()

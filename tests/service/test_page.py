@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 from bonaface import Reason, Result, Verdict, Verifier
 from bonaface.media.presentations import open_presentation
 from tests.captures import QUICK
-from tests.models import with_pair
+from tests.models import with_pair, with_yunet
 from tests.service.browsing import PHONE, REPLAY, answer_dialogs, choose_file, enrol, finish, judge, link
 from tests.service.serving import ATTACK, KEY, LIVE, NOBODY
 
@@ -43,6 +43,7 @@ def test_without_the_pair_a_newcomer_enrols_by_keyboard_and_sees_a_replay_refuse
 
 
 @with_pair
+@with_yunet  # In the cascade's box, the classifiers are undecided about this studio portrait.
 def test_with_the_pair_the_first_verdict_needs_no_enrolment(browser, serve, tmp_path):
     page = browser.open(link(serve(tmp_path / "new.db")))
     expect(page.locator("#message")).to_contain_text("Press Check.")

@@ -14,7 +14,7 @@ from benchmarks.service import jpeg
 from bonaface import Verifier
 from bonaface.visible.demo import genuine_frame
 from tests.captures import beside
-from tests.models import with_and_without_pair, with_pair
+from tests.models import with_and_without_pair, with_pair, with_yunet
 from tests.service.serving import ATTACK, LIVE, NOBODY, VERIFY, media, write_video
 
 
@@ -184,6 +184,7 @@ def test_a_decision_is_one_log_line_and_one_count(client, caplog):
 
 
 @with_pair
+@with_yunet  # In the cascade's box, the classifiers are undecided about this studio portrait.
 def test_with_the_pair_an_empty_store_judges_anyone(serve, tmp_path):
     client = serve(tmp_path / "new.db")
     replies = [client.post("/v1/check", files=media(content)).json() for content in (LIVE, ATTACK)]

@@ -95,10 +95,9 @@ def recording(path: Path) -> Iterator[Screen]:
         path.touch(mode=0o600, exist_ok=False)
     except FileExistsError:
         raise InputError(f"{path} exists already; record to a new file") from None
+    options = {"movflags": "frag_keyframe+empty_moov"} if path.suffix.lower() == ".mp4" else {}
     try:
-        with av.open(
-            f"file:{path}", "w", container_options={"movflags": "frag_keyframe+empty_moov"}
-        ) as container:
+        with av.open(f"file:{path}", "w", container_options=options) as container:
             stream = container.add_stream(
                 "libx264", 30, {"preset": "ultrafast", "tune": "zerolatency", "g": "60"}
             )
