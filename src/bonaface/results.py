@@ -52,6 +52,9 @@ class Reason(StrEnum):
     WRONG_WAY = "wrong_way", "Turn your head the way that the arrow points."
     FLAT = "flat", "Turn your head a little further, in good light, and keep the camera still."
     FACE_LOST = "face_lost", "Turn more slowly, and keep your whole face in view."
+    NOT_MATCHED = "not_matched", "This face was not recognised."
+    SEVERAL_MATCHES = "several_matches", "This face is like that of two people. Try again, or give your name."
+    NEEDS_CAPTURE = "needs_capture", "This person must enrol a new capture before they can be recognised."
     LOW_SCORE = "low_score", "This does not look like a live face."
     INCONSISTENT = "inconsistent", "Part of the clip does not look like a live face."
     PARTLY_NOT_SKIN = "partly_not_skin", "Part of the face does not reflect light as skin does."
@@ -61,6 +64,7 @@ FAILED_MOVES = frozenset(
     {Reason.MOVED_EARLY, Reason.MOVED_LATE, Reason.WRONG_WAY, Reason.FLAT, Reason.FACE_LOST}
 )
 """What ends a challenge before any face is scored. So the person may be told, and learns nothing of the cues."""
+_SUSPECT = FAILED_MOVES | {Reason.FRAMED, Reason.UNFAMILIAR, Reason.NOT_MATCHED, Reason.SEVERAL_MATCHES}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,7 +80,10 @@ class Result:
     frame, box : the number of the frame with the best face judged, and where that face is in it.
     cues : each cue in use, with its mean contribution to the frames' scores, or None if it was not needed.
     missing_models : those that could not be had, so that weaker ones stood in for them.
-    image : that face, as uint8 RGB. Give your face matcher this image and no other.
+    subject : with a matcher, the enrolled person whom the face shows. A print of them shows them too.
+    similarity : with a matcher, the cosine of the face with the claimed person, the nearest one or the reference.
+    image : the face of a `live` result, as uint8 RGB. Give your own face matcher this image and no other.
+    refused_image : the face of any other result, if there was one. It is for a reviewer, and never for a matcher.
     """
 
     media: str
@@ -90,7 +97,10 @@ class Result:
     box: Box | None = None
     cues: dict[str, float | None] = field(default_factory=dict, hash=False)
     missing_models: tuple[str, ...] = ()
+    subject: str | None = None
+    similarity: float | None = None
     image: np.ndarray | None = field(default=None, repr=False, compare=False)
+    refused_image: np.ndarray | None = field(default=None, repr=False, compare=False)
 
     def __bool__(self) -> bool:
         return self.verdict is Verdict.LIVE
@@ -102,13 +112,16 @@ class Result:
         Unless it is for a failed move, whoever presented it should not be told why.
         """
         scored = self.score is not None or self.verdict is Verdict.ATTACK
-        return not self and (
-            scored or not {Reason.FRAMED, Reason.UNFAMILIAR, *FAILED_MOVES}.isdisjoint(self.reasons)
-        )
+        return not self and (scored or not _SUSPECT.isdisjoint(self.reasons))
+
+    @property
+    def needs_challenge(self) -> bool:
+        """Whether it fell short by no more than a new or dim light explains, so that a challenge could settle it."""
+        return self.score is not None and not {Reason.UNFAMILIAR, Reason.TOO_DARK}.isdisjoint(self.reasons)
 
     def to_dict(self) -> dict[str, Any]:
-        """Every field but the image, ready for JSON."""
-        return {item.name: getattr(self, item.name) for item in fields(self) if item.name != "image"}
+        """Every field but the images, ready for JSON."""
+        return {item.name: getattr(self, item.name) for item in fields(self) if item.compare}
 
 
 def all_of(first: Result, *others: Result) -> Result:

@@ -50,7 +50,7 @@ def annotated(preview: Preview, *, mirrored: bool = False) -> np.ndarray:
 def _caption(preview: Preview) -> tuple[list[str], tuple[int, int, int]]:
     """The person sees this, so it does not say why they failed, unless that was a move."""
     if preview.result:
-        return ["Live"], GREEN
+        return ["Live" if preview.result.subject is None else preview.result.subject], GREEN
     if preview.result is not None:
         advice = [reason.advice for reason in preview.result.reasons if reason in FAILED_MOVES]
         return [*advice, "Not accepted. Step away to try again."], RED

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import sys
 from dataclasses import asdict
 from functools import partial
@@ -10,11 +11,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-from bonaface.cli.options import device_option, preset_option, recipe_option, store_option
+from bonaface.cli.options import device_option, matcher_option, preset_option, recipe_option, store_option
 from bonaface.cli.output import json_option, printable, progress
 
 if TYPE_CHECKING:
     from bonaface import Verifier
+    from bonaface.store.contents import Enrolment, Subject
 
 with_bar = partial(progress, description="Enrolling")
 
@@ -29,8 +31,11 @@ with_bar = partial(progress, description="Enrolling")
     metavar="FOLDER|MANIFEST",
     help="Enrol everyone in a folder with a subfolder for each person, or in a manifest.",
 )
-@click.option("--force", is_flag=True, help="Enrol a capture although it looks like a print or a screen.")
+@click.option(
+    "--force", is_flag=True, help="Enrol a capture although it looks like a print, or like another person."
+)
 @store_option
+@matcher_option
 @preset_option
 @recipe_option
 @device_option
@@ -41,6 +46,7 @@ def enroll(
     source: str | None,
     force: bool,
     store: str | None,
+    matcher: str | None,
     preset: str | None,
     recipe: str | None,
     device: str,
@@ -55,7 +61,7 @@ def enroll(
 
     if source is not None and (name is not None or force):
         raise click.UsageError("--from takes no NAME, MEDIA or --force")
-    with Verifier(store, preset=preset, recipe=recipe, device=device) as verifier:
+    with Verifier(store, preset=preset, recipe=recipe, device=device, matcher=matcher) as verifier:
         if source is not None:
             _everyone(verifier, source, as_json)
         else:
@@ -115,9 +121,18 @@ def _one(verifier: Verifier, name: str, media: tuple[str, ...], force: bool, as_
             f"{printable(subject.name)}: {enrolled.added} added, {len(subject.enrolments)} enrolled in all "
             f"({printable(used.name)} recipe, {used.detector} detector)\nEvidence: {printable(', '.join(cues))}"
         )
-    if subject.flagged:
+    for flagged in (one for one in subject.enrolments if one.flagged):
         click.echo(
             f"Warning: {printable(subject.name)} is flagged: an enrolment looks like a print or a screen, and lets "
-            "such pictures pass for them. If it is one, remove it with `bonaface subjects remove --enrolment`.",
+            f"such pictures pass for them. If it is one, run: {printable(_removal(verifier, subject, flagged))}",
             err=True,
         )
+
+
+def _removal(verifier: Verifier, subject: Subject, unwanted: Enrolment) -> str:
+    """The command that removes an enrolment, with its person if they have no other. It shows no store's password."""
+    store = ["--store", str(verifier.store.path)] if verifier.store.path else []
+    others = any(not one.learned for one in subject.enrolments if one != unwanted)
+    only = ["--enrolment", unwanted.id] if others else []
+    command = shlex.join(["bonaface", "subjects", "remove", *store, *only, "--", subject.name])
+    return command if store else f"{command}  # with BONAFACE_STORE set to the store's URL"

@@ -17,6 +17,7 @@ MODULES = {
     "enroll": "enrolment",
     "verify": "verification",
     "check": "verification",
+    "identify": "verification",
     "watch": "watch",
     "subjects": "subjects",
     "threshold": "tuning",

@@ -6,7 +6,7 @@ from functools import partial
 
 import click
 
-from bonaface.cli.options import device_option, store_option
+from bonaface.cli.options import device_option, matcher_option, store_option
 from bonaface.cli.output import json_option, printable, progress
 
 
@@ -66,10 +66,18 @@ def calibrate(
 @click.argument("media", nargs=-1)
 @click.option("--attack-type", metavar="NAME", help="What kind of attack MEDIA shows, such as print.")
 @click.option("--undo", is_flag=True, help="Forget all that was taught of this type.")
+@click.option("--shows", metavar="NAME", help="The enrolled person in MEDIA, with whom it is to be erased.")
 @store_option
+@matcher_option
 @device_option
 def teach(
-    media: tuple[str, ...], attack_type: str | None, undo: bool, store: str | None, device: str
+    media: tuple[str, ...],
+    attack_type: str | None,
+    undo: bool,
+    shows: str | None,
+    store: str | None,
+    matcher: str | None,
+    device: str,
 ) -> None:
     """Refine the models with known attacks.
 
@@ -79,7 +87,7 @@ def teach(
 
     if undo and media:
         raise click.UsageError("--undo forgets a whole type of attack, and takes no MEDIA")
-    with Verifier(store, device=device) as verifier:
+    with Verifier(store, device=device, matcher=matcher) as verifier:
         if media or undo:
             if attack_type is None:
                 raise click.UsageError("name the --attack-type")
@@ -87,7 +95,10 @@ def teach(
                 verifier.unteach(attack_type)
             else:
                 verifier.teach(
-                    *media, attack_type=attack_type, progress=partial(progress, description="Teaching")
+                    *media,
+                    attack_type=attack_type,
+                    shows=shows,
+                    progress=partial(progress, description="Teaching"),
                 )
         lessons = [f"{printable(kind)}: {count} taught" for kind, count in verifier.lessons().items()]
     click.echo("\n".join(lessons) or "No attacks are taught")

@@ -12,8 +12,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from bonaface.cli.options import device_option, store_option
+from bonaface.cli.options import device_option, learn_option, matcher_option, store_option
 from bonaface.cli.output import STATUSES, describe, exit_status, json_option
+from bonaface.results import Verdict
 
 if TYPE_CHECKING:
     from bonaface.visible.live.visits import Preview, Prompt, Visit, When
@@ -40,6 +41,8 @@ if TYPE_CHECKING:
 @click.option("--show", is_flag=True, help="Open a window with the picture, the guidance and the verdict.")
 @click.option("--record", type=Path, metavar="FILE.mp4", help="Record the same to a new video.")
 @store_option
+@matcher_option
+@learn_option
 @device_option
 @json_option
 def watch(
@@ -53,10 +56,12 @@ def watch(
     show: bool,
     record: Path | None,
     store: str | None,
+    matcher: str | None,
+    learn: bool,
     device: str,
     as_json: bool,
 ) -> None:
-    """Give a verdict each time that somebody steps up.
+    """Give a verdict each time that somebody steps up, and with a matcher their name.
 
     SOURCE, or $BONAFACE_SOURCE, is a camera's number, the URL of an RTSP or MJPEG stream, or a video file. Ctrl-C or
     SIGTERM stops a camera, with status 0. A file ends with the status of `check`, or with 3 if nobody was judged.
@@ -67,8 +72,8 @@ def watch(
     from bonaface.visible.live.prompts import MOVES
 
     when: When = "always" if always_challenge else "if-needed" if challenge else "never"
-    if when == "never" and (moves is not None or pace is not None):
-        raise click.UsageError("--moves and --pace need --challenge or --always-challenge")
+    if when == "never" and (moves is not None or pace is not None or learn):
+        raise click.UsageError("--moves, --pace and --learn need --challenge or --always-challenge")
 
     def stamp(event: Prompt | Visit) -> str:
         return event.time if is_live(source) else f"{event.seconds:.1f} s"
@@ -81,7 +86,7 @@ def watch(
         stack.callback(
             signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, signal.default_int_handler)
         )
-        verifier = stack.enter_context(Verifier(store, device=device))
+        verifier = stack.enter_context(Verifier(store, device=device, matcher=matcher, learn=learn))
         if faces is not None:
             faces.mkdir(mode=0o700, parents=True, exist_ok=True)
         screens = [stack.enter_context(window())] if show else []
@@ -120,10 +125,11 @@ def _save(visit: Visit, faces: Path) -> str | None:
 
     from bonaface.manifests.writing import write_atomically
 
-    if visit.image is None:
+    face = visit.image if visit else visit.refused_image
+    if face is None or visit.verdict is Verdict.RETRY:
         return None
     path = faces / visit.verdict / f"{re.sub(r'[-:]', '', visit.time[:23])}-{visit.frame}.png"
     path.parent.mkdir(mode=0o700, exist_ok=True)
-    Image.fromarray(visit.image).save(content := io.BytesIO(), "PNG")
+    Image.fromarray(face).save(content := io.BytesIO(), "PNG")
     write_atomically(path, content.getvalue(), mode=0o600)
     return str(path)

@@ -11,7 +11,7 @@ ID_LENGTH = 12
 class Record:
     """A presentation as it is stored. `digest` identifies its pixels, and `samples` is its observation.
 
-    A taught attack keeps none of the last three fields.
+    A taught attack keeps none of the fields after `created`.
     """
 
     digest: str
@@ -21,6 +21,8 @@ class Record:
     condition: str = ""
     simulations: int = 0
     flagged: bool = False
+    learned: bool = False
+    embedding: bytes | None = field(default=None, repr=False)
 
     @property
     def id(self) -> str:
@@ -29,18 +31,25 @@ class Record:
 
 @dataclass(frozen=True)
 class Enrolment:
-    """One enrolled presentation. It is `flagged` if it was enrolled although it looked like an attack."""
+    """One enrolled presentation.
+
+    It is `flagged` if it was enrolled although it looked like an attack, and `learned` if no operator enrolled it.
+    """
 
     created: str
     frames: int
     flagged: bool
     id: str
+    learned: bool = False
 
 
 @dataclass(frozen=True)
 class Subject:
+    """Someone who `needs_capture` was enrolled before the store had its matcher, and cannot pass as they are."""
+
     name: str
     enrolments: tuple[Enrolment, ...]
+    needs_capture: bool = False
 
     @property
     def flagged(self) -> bool:
@@ -50,7 +59,9 @@ class Subject:
 class StoreState(NamedTuple):
     """The store's settings, and the versions that tell whether a cached model is current."""
 
-    recipe: str | None
-    threshold: float | None
-    cohort_version: str | None
-    subject_version: str | None
+    recipe: str | None = None
+    threshold: float | None = None
+    cohort_version: str | None = None
+    subject_version: str | None = None
+    matcher: str | None = None
+    gallery_version: str | None = None

@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-REVISION = "3"
+REVISION = "4"
 VERSION_TABLE = "bonaface_version"
 
 metadata = sa.MetaData()
@@ -15,6 +15,8 @@ site = sa.Table(
     sa.Column("recipe", sa.Text),
     sa.Column("threshold", sa.Double),
     sa.Column("cohort_version", sa.String(32)),
+    sa.Column("matcher", sa.Text),  # Its name.
+    sa.Column("gallery_version", sa.String(32)),
 )
 
 subjects = sa.Table(
@@ -37,9 +39,21 @@ enrolments = sa.Table(
     sa.Column("samples", sa.LargeBinary, nullable=False),
     sa.Column("condition", sa.String(64), nullable=False, server_default=""),
     sa.Column("simulations", sa.Integer, nullable=False, server_default="0"),
+    sa.Column("learned", sa.Boolean, nullable=False, server_default=sa.false()),
     sa.UniqueConstraint("subject_id", "digest"),
     # Choosing the cohort reads this alone, and none of the samples.
-    sa.Index("ix_enrolments_conditions", "flagged", "condition", "subject_id", "simulations", "id"),
+    sa.Index(
+        "ix_enrolments_conditions", "flagged", "learned", "condition", "subject_id", "simulations", "id"
+    ),
+)
+
+# The matcher's, as little-endian float32. They stand apart, so that reading them all reads none of the samples.
+embeddings = sa.Table(
+    "embeddings",
+    metadata,
+    sa.Column("enrolment_id", sa.ForeignKey("enrolments.id", ondelete="CASCADE"), primary_key=True),
+    sa.Column("subject_id", sa.ForeignKey("subjects.id", ondelete="CASCADE"), nullable=False, index=True),
+    sa.Column("embedding", sa.LargeBinary, nullable=False),
 )
 
 lessons = sa.Table(
@@ -51,6 +65,7 @@ lessons = sa.Table(
     sa.Column("created", sa.String(32), nullable=False),
     sa.Column("frames", sa.Integer, nullable=False),
     sa.Column("samples", sa.LargeBinary, nullable=False),
+    sa.Column("subject_id", sa.Integer),  # Whom it shows, if that is known.
 )
 
 # `digest` is that of the attempt's token, which the store never sees. Times are seconds since the epoch.

@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import asdict, fields
+from dataclasses import fields
 from itertools import groupby
 from typing import Any
 
@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from bonaface.errors import InputError, unknown_subject
 from bonaface.store.contents import ID_LENGTH, Enrolment, Record, StoreState, Subject
-from bonaface.store.tables import enrolments, lessons, site, subjects
+from bonaface.store.tables import embeddings, enrolments, lessons, site, subjects
 
 # Built once, because every verification runs it.
 _SITE = sa.select(
@@ -18,7 +18,11 @@ _SITE = sa.select(
     site.c.threshold,
     site.c.cohort_version,
     sa.select(subjects.c.version).where(subjects.c.name == sa.bindparam("name")).scalar_subquery(),
+    site.c.matcher,
+    site.c.gallery_version,
 )
+# What may serve other people. The rest serves its own subject alone.
+_SHARED = (enrolments.c.flagged == sa.false()) & (enrolments.c.learned == sa.false())
 
 
 def id_of(name: str) -> sa.ScalarSelect[int]:
@@ -28,6 +32,10 @@ def id_of(name: str) -> sa.ScalarSelect[int]:
 def _columns(table: sa.Table) -> list[sa.Column[Any]]:
     """Those of a `Record`, in its order."""
     return [table.c[item.name] for item in fields(Record) if item.name in table.c]
+
+
+def _values(table: sa.Table, record: Record) -> dict[str, Any]:
+    return {column.name: getattr(record, column.name) for column in _columns(table)}
 
 
 class Transaction:
@@ -45,6 +53,21 @@ class Transaction:
     def set_threshold(self, threshold: float | None) -> None:
         self.connection.execute(site.update().values(threshold=threshold))
 
+    def set_matcher(self, name: str | None) -> None:
+        """Without one, no embedding is kept."""
+        self.connection.execute(site.update().values(matcher=name))
+        if name is None:
+            self.connection.execute(embeddings.delete())
+        self._renew_gallery()
+
+    def _renew_gallery(self) -> None:
+        self.connection.execute(site.update().values(gallery_version=secrets.token_hex(16)))
+
+    def read_gallery(self) -> list[tuple[str, bytes]]:
+        """Every embedding with its subject's name, person by person."""
+        query = sa.select(subjects.c.name, embeddings.c.embedding).join_from(subjects, embeddings)
+        return list(map(tuple, self.connection.execute(query.order_by(subjects.c.id))))
+
     def renew_cohort(self) -> None:
         """Tell every cache that the site's enrolments or taught attacks have changed."""
         self.connection.execute(site.update().values(cohort_version=secrets.token_hex(16)))
@@ -56,14 +79,22 @@ class Transaction:
     def list_subjects(self, name: str | None = None) -> list[Subject]:
         """Everyone, or only the one of this name."""
         short_id = sa.func.substr(enrolments.c.digest, 1, ID_LENGTH)
-        query = sa.select(
-            subjects.c.name, enrolments.c.created, enrolments.c.frames, enrolments.c.flagged, short_id
+        needs_capture = sa.exists().where(site.c.matcher.is_not(None)) & ~sa.exists().where(
+            embeddings.c.subject_id == subjects.c.id
         )
+        about = (
+            enrolments.c.created,
+            enrolments.c.frames,
+            enrolments.c.flagged,
+            short_id,
+            enrolments.c.learned,
+        )
+        query = sa.select(subjects.c.name, needs_capture, *about)
         query = query.join_from(subjects, enrolments).order_by(subjects.c.id, enrolments.c.id)
         rows = self.connection.execute(query if name is None else query.where(subjects.c.name == name))
         found = [
-            Subject(who, tuple(Enrolment(*row[1:]) for row in group))
-            for who, group in groupby(rows, lambda r: r[0])
+            Subject(who, tuple(Enrolment(*row[2:]) for row in group), bool(needs))
+            for (who, needs), group in groupby(rows, lambda row: row[:2])
         ]
         return sorted(found, key=lambda subject: subject.name)
 
@@ -77,14 +108,17 @@ class Transaction:
 
     def read_enrolments(self, name: str, digest: str | None = None) -> list[Record]:
         """All of a person's, or only the one of this digest."""
-        query = sa.select(*_columns(enrolments)).where(enrolments.c.subject_id == id_of(name))
+        query = sa.select(*[*_columns(enrolments), embeddings.c.embedding]).outerjoin_from(
+            enrolments, embeddings
+        )
+        query = query.where(enrolments.c.subject_id == id_of(name))
         query = query if digest is None else query.where(enrolments.c.digest == digest)
         return [Record(*row) for row in self.connection.execute(query.order_by(enrolments.c.id))]
 
-    def unflagged_enrolments(self) -> list[tuple[int, int, str]]:
+    def shared_enrolments(self) -> list[tuple[int, int, str]]:
         """The id, the subject's id and the condition of each, oldest first."""
         query = sa.select(enrolments.c.id, enrolments.c.subject_id, enrolments.c.condition)
-        return sorted(map(tuple, self.connection.execute(query.where(enrolments.c.flagged == sa.false()))))
+        return sorted(map(tuple, self.connection.execute(query.where(_SHARED))))
 
     def describe_enrolments(self, ids: Sequence[int]) -> list[tuple[Any, ...]]:
         """Enough to tell whether these are still the same, although SQLite gives a deleted row's id to the next."""
@@ -98,7 +132,7 @@ class Transaction:
         return [(name, Record(*row)) for name, *row in rows]
 
     def count_simulations(self, condition: str) -> int:
-        wanted = (enrolments.c.flagged == sa.false()) & (enrolments.c.condition == condition)
+        wanted = _SHARED & (enrolments.c.condition == condition)
         return self.connection.scalar(sa.select(sa.func.sum(enrolments.c.simulations)).where(wanted)) or 0
 
     def enrolled_as(self, digest: str) -> list[str]:
@@ -121,23 +155,43 @@ class Transaction:
         theirs = enrolments.c.subject_id == id_of(name)
         for record in records:
             self.connection.execute(enrolments.delete().where(theirs, enrolments.c.digest == record.digest))
-            self.connection.execute(enrolments.insert().values(subject_id=id_of(name), **asdict(record)))
+            row = enrolments.insert().values(subject_id=id_of(name), **_values(enrolments, record))
+            number = self.connection.scalar(row.returning(enrolments.c.id))
+            if record.embedding is not None:
+                values = {"enrolment_id": number, "subject_id": id_of(name), "embedding": record.embedding}
+                self.connection.execute(embeddings.insert().values(values))
+                self._renew_gallery()
 
     def remove_enrolment(self, name: str, enrolment_id: str) -> None:
-        ids = self.enrolment_ids(name)
-        if (wanted := enrolment_id.strip().lower()) not in ids:
+        found = self.read_subject(name).enrolments
+        if (wanted := enrolment_id.strip().lower()) not in {one.id for one in found}:
             raise InputError(f"{name!r} has no enrolment with the id {enrolment_id!r}")
-        if len(ids) == 1:
+        if all(one.learned or one.id == wanted for one in found):
             raise InputError(
                 f"that is the only enrolment of {name!r}; enrol another first, or remove the person"
             )
         theirs = enrolments.c.subject_id == id_of(name)
         self.connection.execute(enrolments.delete().where(theirs, enrolments.c.digest.startswith(wanted)))
         self._renew_subject(name)
+        self._renew_gallery()
+
+    def remove_learned(self, name: str, keep: int = 0) -> int:
+        """All but the latest so many of a person's learned enrolments. Return how many went."""
+        learned = sa.select(enrolments.c.id).where(
+            enrolments.c.subject_id == id_of(name), enrolments.c.learned
+        )
+        if old := self.connection.scalars(learned.order_by(enrolments.c.id.desc())).all()[keep:]:
+            self.connection.execute(enrolments.delete().where(enrolments.c.id.in_(old)))
+            self._renew_subject(name)
+        return len(old)
 
     def remove_subject(self, name: str) -> None:
+        """With the taught attacks that are known to show them."""
+        if self.connection.execute(lessons.delete().where(lessons.c.subject_id == id_of(name))).rowcount:
+            self.renew_cohort()
         if not self.connection.execute(subjects.delete().where(subjects.c.name == name)).rowcount:
             raise unknown_subject(name)
+        self._renew_gallery()
 
     def rewrite_samples(self, convert: Callable[[str | None, bytes], bytes]) -> None:
         """Of every enrolment and lesson, one at a time. `convert` is told whose each is, or None for a lesson."""
@@ -155,14 +209,23 @@ class Transaction:
     def is_taught(self, digest: str) -> bool:
         return self.connection.scalar(sa.select(lessons.c.id).where(lessons.c.digest == digest)) is not None
 
-    def add_lesson(self, attack_type: str, record: Record) -> bool:
-        """Whether the presentation was new."""
-        if self.is_taught(record.digest):
-            return False
-        values = {column.name: getattr(record, column.name) for column in _columns(lessons)}
-        self.connection.execute(lessons.insert().values(attack_type=attack_type, **values))
-        self.renew_cohort()
-        return True
+    def add_lesson(self, attack_type: str, record: Record, shows: str | None = None) -> bool:
+        """Whether the presentation was new. One that is not may still learn whom it `shows`."""
+        if new := not self.is_taught(record.digest):
+            self.connection.execute(
+                lessons.insert().values(attack_type=attack_type, **_values(lessons, record))
+            )
+            self.renew_cohort()
+        if shows is not None:
+            this = lessons.c.digest == record.digest
+            self.connection.execute(lessons.update().where(this).values(subject_id=id_of(shows)))
+        return new
+
+    def lesson_subjects(self) -> dict[str, str | None]:
+        """Whom each taught attack is known to show, by its digest."""
+        query = sa.select(lessons.c.digest, subjects.c.name)
+        query = query.outerjoin_from(lessons, subjects, lessons.c.subject_id == subjects.c.id)
+        return dict(map(tuple, self.connection.execute(query)))
 
     def count_lessons(self) -> dict[str, int]:
         """How many presentations of each attack type have been taught."""

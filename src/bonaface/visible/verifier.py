@@ -4,8 +4,9 @@ import os
 from collections.abc import Callable, Generator, Iterable, Sequence
 from typing import TYPE_CHECKING, Self
 
-from bonaface.errors import needing_extra
+from bonaface.errors import InputError, needing_extra
 from bonaface.features.extractor import preload
+from bonaface.features.matchers import Matcher, find_matcher
 from bonaface.machine import Progress
 from bonaface.media.presentations import Channels, Media, Still, in_rgb
 from bonaface.names import clean_name
@@ -17,7 +18,18 @@ from bonaface.recipes.recipe import Recipe
 from bonaface.results import Reason, Result
 from bonaface.store.contents import Subject
 from bonaface.store.database import Database, Location
-from bonaface.visible.enrolling import adoption, calibration, enrolment, people, teaching, transfer
+from bonaface.visible.enrolling import (
+    adoption,
+    calibration,
+    enrolment,
+    identity,
+    learning,
+    people,
+    teaching,
+    transfer,
+)
+from bonaface.visible.judging import claims
+from bonaface.visible.judging.matching import Anyone, Claim, Reference
 from bonaface.visible.judging.site import Site
 from bonaface.visible.live import visits
 from bonaface.visible.live.challenge import Challenge
@@ -28,6 +40,7 @@ if TYPE_CHECKING:
     from bonaface.media.feeds import Source
 
 type Floats = Sequence[float] | None
+type Photo = Still | Reference | None
 type FilePath = str | os.PathLike[str]
 
 
@@ -44,6 +57,9 @@ class Verifier:
     preset, recipe : a preset's name, or a TOML file or its table, for a new store. `apply_recipe` changes a store's.
     device : `cpu` or `cuda`.
     extensions : your own classes of cue or encoder, for a recipe to name.
+    matcher : `sface`, or your own face recogniser as a `Matcher` or as `module:object`. With one, the store identifies
+        people. It remembers its matcher from the first enrolment on, and never judges without it.
+    learn : with a matcher, enrol the light in which a person needed a challenge, passed it and was recognised.
     """
 
     def __init__(
@@ -54,9 +70,16 @@ class Verifier:
         recipe: RecipeSource | None = None,
         device: str = "cpu",
         extensions: Iterable[Extension] = (),
+        matcher: Matcher | str | None = None,
+        learn: bool = False,
     ) -> None:
         self.store, extensions = Database(store), tuple(extensions)
-        self._site = Site(self.store, choose_recipe(preset, recipe, extensions), device, extensions)
+        matcher = matcher if isinstance(matcher, Matcher | None) else find_matcher(str(matcher))
+        self._site = Site(
+            self.store, choose_recipe(preset, recipe, extensions), device, extensions, matcher, learn
+        )
+        if learn and self.matcher is None:
+            raise InputError("learning needs a matcher, to know whose face it learns")
 
     def __enter__(self) -> Self:
         return self
@@ -74,6 +97,11 @@ class Verifier:
         return runnable(self._site.chosen_recipe())
 
     @property
+    def matcher(self) -> Matcher | None:
+        """The one that was given, or else the store's."""
+        return self._site.matcher()
+
+    @property
     def threshold(self) -> float:
         """The lowest score that is `live`."""
         return self._site.any_scorer(None).threshold
@@ -84,6 +112,7 @@ class Verifier:
 
     def prepare(self) -> None:
         """Make or migrate the store and load the networks, so that a fault shows now and not at the first login."""
+        self._site.matcher()
         with self.store.writing():
             pass
         preload(self.recipe.features, self._site.device)
@@ -97,18 +126,42 @@ class Verifier:
         box: Floats = None,
         seconds: Floats = None,
     ) -> Result:
-        """Judge one presentation by someone who claims to be `name`. It does not check who they are."""
-        return self._site.judge(clean_name(name), in_rgb(media, channels), box, seconds).result
+        """Judge one presentation by someone who claims to be `name`. Only a matcher checks who they are."""
+        return claims.judge(self._site, clean_name(name), in_rgb(media, channels), box, seconds).result
 
     def check(
+        self,
+        media: Media,
+        *,
+        reference: Photo = None,
+        channels: Channels = "rgb",
+        box: Floats = None,
+        seconds: Floats = None,
+    ) -> Result:
+        """Judge one presentation by anyone. It needs no store, and gains from one that knows the camera.
+
+        With a matcher and a `reference`, which is an identity photo, it is `live` only for the person in that photo.
+        """
+        return claims.judge(
+            self._site, self._photo(reference, channels), in_rgb(media, channels), box, seconds
+        ).result
+
+    def identify(
         self, media: Media, *, channels: Channels = "rgb", box: Floats = None, seconds: Floats = None
     ) -> Result:
-        """Judge one presentation by anyone. It needs no store, and gains from one that knows the camera."""
-        return self._site.judge(None, in_rgb(media, channels), box, seconds).result
+        """With a matcher: find whom a presentation shows, as its `subject`, and judge it as `verify` would."""
+        return claims.judge(self._site, Anyone(), in_rgb(media, channels), box, seconds).result
+
+    def reference(self, photo: Still, *, channels: Channels = "rgb") -> Reference:
+        """Read an identity photo once, for `check` or `challenge`. It is not judged for liveness."""
+        return claims.reference(self._site, in_rgb(photo, channels))
+
+    def _photo(self, photo: Photo, channels: Channels) -> Claim:
+        return photo if isinstance(photo, Reference | None) else self.reference(photo, channels=channels)
 
     def check_faces(self, media: Still, *, channels: Channels = "rgb") -> list[Result]:
         """`check` each face of a picture, from left to right. Every result has its `box`, even a retry."""
-        return self._site.judge_faces(in_rgb(media, channels))
+        return claims.judge_faces(self._site, in_rgb(media, channels))
 
     def explain(
         self,
@@ -124,12 +177,12 @@ class Verifier:
             from bonaface.visible.judging.explanation import draw
 
         require_replaceable(picture, PICTURE)
-        draw(judgement := self._site.judge(_claim(name), in_rgb(media, channels), box), picture)
+        draw(judgement := claims.judge(self._site, _claim(name), in_rgb(media, channels), box), picture)
         return judgement.result
 
     def guide(self, media: Media, *, channels: Channels = "rgb") -> Reason | None:
         """What keeps the first frame from being judged, or None. It says nothing of liveness."""
-        return self._site.guide(in_rgb(media, channels))
+        return claims.guide(self._site, in_rgb(media, channels))
 
     def stream(self, name: str | None, frames: int = 30, *, channels: Channels = "rgb") -> Stream:
         """Start a presentation that is judged once `frames` have been pushed. With no name, as `check` does."""
@@ -139,15 +192,20 @@ class Verifier:
         self,
         name: str | None = None,
         *,
+        reference: Photo = None,
+        identify: bool = False,
         moves: Sequence[str] = MOVES,
         pace: float = 1,
         channels: Channels = "rgb",
     ) -> Challenge:
-        """Start asking someone to turn their head. With no name, they are judged as `check` does.
+        """Start asking someone to turn their head. With no name, they are judged as `check` or `identify` does.
 
         `moves` are those that may be asked for, and a `pace` of 0.5 gives twice the time for each.
         """
-        return Challenge(self._site, _claim(name), moves, pace, channels)
+        if (name is not None) + (reference is not None) + identify > 1:
+            raise InputError("a challenge takes at most one of a name, a reference and identify")
+        claim = Anyone() if identify else _claim(name) or self._photo(reference, channels)
+        return Challenge(self._site, claim, moves, pace, channels)
 
     def watch(
         self,
@@ -161,6 +219,8 @@ class Verifier:
         pace: float = 1,
     ) -> Generator[visits.Visit]:
         """A result each time that somebody steps up to a camera, as `check` gives or, with a `name`, as `verify` does.
+
+        With a matcher and no name, it is that of `identify`.
 
         `source` is a camera's number, the URL of an RTSP or MJPEG stream, or a video file. `preview` gets each frame.
 
@@ -180,7 +240,7 @@ class Verifier:
         """Add genuine presentations of a person. If any is refused, nothing is stored.
 
         One that looks like an attack is refused unless `force` is given. It is then flagged, and serves this person
-        alone.
+        alone. With a matcher, one that shows someone else is refused, whatever `force` says.
         """
         return enrolment.enrol(self._site, name, [in_rgb(item, channels) for item in media], force, progress)
 
@@ -206,12 +266,29 @@ class Verifier:
         """Erase a person from the store and from every model, or only their enrolment of this `id`."""
         enrolment.remove(self._site, self.subject(name).name, enrolment_id)
 
+    def forget_learned(self, name: str | None = None) -> int:
+        """Remove the enrolments that were learned of a person, or of everyone. Return how many there were."""
+        return learning.forget(self._site, _claim(name))
+
+    def forget_matcher(self) -> None:
+        """Erase every embedding, so that the store identifies nobody, and can be given another matcher."""
+        identity.forget_matcher(self._site)
+
     def teach(
-        self, *media: Media, attack_type: str, channels: Channels = "rgb", progress: Progress = iter
+        self,
+        *media: Media,
+        attack_type: str,
+        shows: str | None = None,
+        channels: Channels = "rgb",
+        progress: Progress = iter,
     ) -> int:
-        """Refine every model with presentations that are known attacks. Return how many were new."""
+        """Refine every model with presentations that are known attacks. Return how many were new.
+
+        Those that are known to show an enrolled person, by `shows` or by the matcher, are erased with that person.
+        """
+        shows = None if shows is None else self.subject(shows).name
         attacks = (in_rgb(item, channels) for item in progress(media))
-        return teaching.teach(self._site, clean_name(attack_type, "type of attack"), attacks)
+        return teaching.teach(self._site, clean_name(attack_type, "type of attack"), attacks, shows)
 
     def unteach(self, attack_type: str) -> int:
         """Undo all teaching of one type of attack. Return how many presentations were forgotten."""
@@ -251,7 +328,7 @@ class Verifier:
         return adoption.apply(self._site, choose_recipe(preset, recipe, self._site.extensions))
 
     def export_to(self, file: FilePath, *names: str) -> list[str]:
-        """Write these people, or everyone, to a new file, with the taught attacks and the threshold."""
+        """Write everyone to a new file, or only these people and the taught attacks that are known to show them."""
         return transfer.export(self._site, file, [clean_name(name) for name in names])
 
     def import_from(self, file: Location, *, merge: bool = False) -> list[str]:

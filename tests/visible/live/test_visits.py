@@ -13,7 +13,7 @@ from bonaface.media.frames import Frame
 from bonaface.recipes.availability import runnable
 from bonaface.recipes.presets import DEFAULT
 from bonaface.visible.demo import attack_frame, empty_frame, genuine_frame
-from bonaface.visible.judging.site import Site
+from bonaface.visible.judging import claims
 from bonaface.visible.live.visits import TURNING_BACK, VisitTracker
 from bonaface.visible.observing.inspection import inspect
 from tests.captures import beside
@@ -120,7 +120,7 @@ def test_where_no_model_can_judge_a_stranger_a_challenge_gives_one_verdict(nobod
 @pytest.mark.parametrize(("look", "expected"), [(Verdict.LIVE, "live"), (Verdict.ATTACK, "attack")])
 def test_a_look_that_is_enough_brings_no_challenge(alice, monkeypatch, look, expected):
     monkeypatch.setattr(
-        Site, "judge_frames", lambda *_: Result(media="", verdict=look, score=0.5, threshold=0)
+        claims, "judge_frames", lambda *_: Result(media="", verdict=look, score=0.5, threshold=0)
     )
     assert visit_door(alice, monkeypatch, Sitter(2), challenge="if-needed") == ([expected], [])
 
@@ -128,7 +128,7 @@ def test_a_look_that_is_enough_brings_no_challenge(alice, monkeypatch, look, exp
 @pytest.mark.parametrize(("stay", "expected"), [(LONGEST_VISIT, "live"), (1.2, "retry unfamiliar")])
 def test_an_unfamiliar_look_stands_until_a_challenge_is_taken(alice, monkeypatch, stay, expected):
     near = Result(media="", verdict=Verdict.RETRY, score=0.6, threshold=0.65, reasons=(Reason.UNFAMILIAR,))
-    monkeypatch.setattr(Site, "judge_frames", lambda *_: near)
+    monkeypatch.setattr(claims, "judge_frames", lambda *_: near)
     assert visit_door(alice, monkeypatch, Sitter(stay), challenge="if-needed")[0] == [expected]
 
 

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from bonaface.cues import Continuity, Quality
 from bonaface.errors import EnrolmentError, InputError, LimitError
 from bonaface.machine import Progress, parallel_map
@@ -17,6 +19,7 @@ from bonaface.recipes.recipe import Recipe
 from bonaface.results import Reason, Verdict
 from bonaface.store.contents import Record, Subject
 from bonaface.store.database import Database
+from bonaface.visible.enrolling import identity
 from bonaface.visible.enrolling.adoption import adopt, require_wanted
 from bonaface.visible.judging import cohort, records
 from bonaface.visible.judging.decision import decide
@@ -78,22 +81,23 @@ class Enroller:
     def __init__(self, site: Site, name: str, presentations: int, *, force: bool = False) -> None:
         self.name, self._recipe = clean_name(name), pin(site.chosen_recipe())
         require_wanted(self._recipe, site.wanted)
-        self._site, self._scorer, self._presentations, self._force = (
-            site,
-            site.any_scorer(None),
-            presentations,
-            force,
-        )
+        self._site, self._presentations, self._force = site, presentations, force
+        self._scorer, self._matcher = site.any_scorer(None), site.matcher()
+        self._faces: dict[str, tuple[str, np.ndarray]] = {}  # Each one's name and embedding, by its digest.
         self._before = site.store.read(lambda db: db.enrolment_ids(self.name), set[str]())
-        self._reading = (
-            threading.Lock()
-        )  # Its presentations may share an open file, or an image that is not loaded.
+        # Its presentations may share an open file, or an image that is not loaded.
+        self._reading = threading.Lock()
 
     def read(self, media: Media) -> Record | None:
         """As `record`, from pixels."""
         with self._reading:
             seen = self._site.observe_to_store(self._scorer.recipe, media)
-        return self.record(seen.observation, seen.complete)
+        record = self.record(seen.observation, seen.complete)
+        if record is None or self._matcher is None:
+            return record
+        embedding = identity.embedding_of(self._matcher, seen)
+        self._faces[record.digest] = seen.observation.media, embedding
+        return replace(record, embedding=embedding.astype(records.EMBEDDING).tobytes())
 
     def record(self, seen: Observation, complete: Callable[[int], Observation]) -> Record | None:
         """Take or refuse a presentation, or give None if the person has it. Threads may call this at once.
@@ -101,7 +105,9 @@ class Enroller:
         `complete` gives it whole, with so many simulations of each kind.
         """
         require_usable(seen)
-        known, whole = _known(self._site.store, self.name, seen, self._scorer.recipe)
+        known, whole = _known(
+            self._site.store, self.name, seen, self._scorer.recipe, self._matcher is not None
+        )
         if whole:
             return None
         observation = complete(simulations_for(self._scorer.recipe, self._presentations, known))
@@ -119,26 +125,38 @@ class Enroller:
             return 0
         if not self._site.store.exists:  # So that a refusal does not leave a new, empty store behind.
             _require_enough_frames(self._recipe, sum(record.frames for record in new))
+            self._require_theirs(new)
         with self._site.store.writing() as db, cohort.kept_current(db):
             adopt(self._site, db, self._recipe)
+            identity.adopt(self._site, db)
+            self._require_theirs(new, db)
             # Another process may have enrolled the same captures meanwhile.
             raced = db.enrolment_ids(self.name) - self._before
             fresh = [record for record in new if record.id not in raced]
             add(db, self._recipe, self.name, fresh)
         return len(fresh)
 
+    def _require_theirs(self, new: Iterable[Record], db: Transaction | None = None) -> None:
+        if self._matcher is not None:
+            faces = [self._faces[record.digest] for record in new]
+            identity.require_theirs(self._matcher, self._site.gallery(db), self.name, faces, self._force)
 
-def _known(store: Database, name: str, seen: Observation, recipe: Recipe) -> tuple[int, bool]:
+
+def _known(store: Database, name: str, seen: Observation, recipe: Recipe, matching: bool) -> tuple[int, bool]:
     """How many simulations the store has of this condition, and whether the person has this capture, whole.
 
-    A capture that was enrolled before some network was to be had is enrolled again, to gain its features.
+    A capture that was enrolled before some network or the matcher was to be had is enrolled again, to gain from it.
     """
     if not store.exists:
         return 0, False
     with store.reading() as db:
         known, same = db.count_simulations(seen.condition), db.read_enrolments(name, seen.digest)
     try:
-        whole = any(Observation.from_bytes(record.samples).has(recipe.features.names) for record in same)
+        whole = any(
+            Observation.from_bytes(record.samples).has(recipe.features.names)
+            for record in same
+            if not record.learned and (record.embedding or not matching)
+        )
     except ValueError:
         whole = False
     return known - sum(record.simulations for record in same if record.condition == seen.condition), whole
@@ -152,7 +170,7 @@ def add(db: Transaction, recipe: Recipe, name: str, new: Sequence[Record]) -> No
         )
     db.add_enrolments(name, new)
     subject = db.read_subject(name)
-    if len(subject.enrolments) > MAX_ENROLMENTS:
+    if sum(not one.learned for one in subject.enrolments) > MAX_ENROLMENTS:
         raise LimitError(f"{name!r} would be over the limit of {MAX_ENROLMENTS} enrolments")
     _require_enough_frames(recipe, sum(one.frames for one in subject.enrolments))
 

@@ -21,19 +21,21 @@ if TYPE_CHECKING:
 
 
 def transfer(source: Site, target: Site, names: Sequence[str] = (), *, merge: bool = False) -> list[str]:
-    """Copy some people or everyone, with the taught attacks and the threshold. Return who was copied.
+    """Copy some people or everyone, with the threshold and the matcher. Return who was copied.
 
+    Taught attacks may show anybody, so some people take along only those that are known to show them.
     The source is read a person at a time, so that its logins never wait for the whole copy.
     """
     recipe = pin_hashes(source.stored_recipe())
     with source.store.reading() as old:
         state, everyone = old.read_state(), old.names()
-        lessons = {kind: old.read_lessons(kind) for kind in old.count_lessons()}
+        lessons, shown = {kind: old.read_lessons(kind) for kind in old.count_lessons()}, old.lesson_subjects()
     if unknown := sorted(set(names) - set(everyone)):
         raise unknown_subject(unknown[0])
     copied = []
     with target.store.writing() as new, cohort.kept_current(new):
         adopt(target, new, recipe)
+        _adopt_matcher(target, new, state.matcher)
         # The stricter threshold holds, so that nothing that either store refused passes after the move.
         thresholds = [one for one in (state.threshold, new.read_state().threshold) if one is not None]
         new.set_threshold(max(thresholds, default=None))
@@ -45,9 +47,23 @@ def transfer(source: Site, target: Site, names: Sequence[str] = (), *, merge: bo
                 copied.append(name)
         for attack_type, some in lessons.items():
             for lesson in some:
-                records.taught(lesson, attack_type)
-                new.add_lesson(attack_type, lesson)
+                if not names or shown[lesson.digest] in names:
+                    records.taught(lesson, attack_type)
+                    new.add_lesson(attack_type, lesson, shown[lesson.digest])
+        records.gallery(new.read_gallery())  # Embeddings that do not go together are named now.
     return copied
+
+
+def _adopt_matcher(target: Site, db: Transaction, theirs: str | None) -> None:
+    """An import never gives a store a matcher unasked, which would lock out those who are enrolled there."""
+    ours = db.read_state().matcher or (target.named_matcher and target.named_matcher.name)
+    if theirs and theirs != ours and (ours or db.names(1)):
+        raise InputError(
+            f"these people are recognised with the matcher {theirs!r}, and the store has {ours or 'none'}; import "
+            "with that matcher, or run `bonaface subjects forget-matcher` on the file first"
+        )
+    if name := theirs or ours:
+        db.set_matcher(name)
 
 
 def _new_to(db: Transaction, name: str, theirs: Sequence[Record], merge: bool) -> list[Record]:

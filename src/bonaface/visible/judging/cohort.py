@@ -22,7 +22,7 @@ TAUGHT_PRESENTATIONS = 256
 
 def members(db: Transaction) -> list[int]:
     """The ids of its enrolments. Conditions take turns, the commonest first, and within each so do people."""
-    entries = db.unflagged_enrolments()
+    entries = db.shared_enrolments()
     sizes, of_person = Counter(condition for _, _, condition in entries), Counter[tuple[int, str]]()
     by_person = []
     for enrolment, subject, condition in entries:

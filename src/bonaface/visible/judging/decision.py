@@ -10,6 +10,7 @@ from bonaface.cues import Cue, Evidence
 from bonaface.observations import Observation
 from bonaface.recipes.recipe import Policy, Recipe
 from bonaface.results import Reason, Result, Verdict
+from bonaface.visible.judging.matching import Match
 from bonaface.visible.observing.segments import LASTING
 
 MAX_UNJUDGED, MAX_HIDDEN = 1 / 2, 1 / 5  # shares of a presentation's segments
@@ -96,7 +97,7 @@ def _why_unscored(seen: Observation, scores: FaceScores) -> tuple[Reason, ...]:
 
 
 def _verdict(
-    policy: Policy, seen: Observation, scores: FaceScores, threshold: float
+    policy: Policy, seen: Observation, scores: FaceScores, threshold: float, match: Match
 ) -> tuple[Verdict, tuple[Reason, ...], float | None]:
     """With its reasons and its score. A retry has no score that could be mistaken for a pass."""
     if reasons := _why_unscored(seen, scores):
@@ -105,16 +106,22 @@ def _verdict(
     # A store's own threshold asks for more evidence of life. It does not make an attack of what has less.
     if fuse(policy, at_best) < (line := min(threshold, policy.threshold)):
         return Verdict.ATTACK, (Reason.LOW_SCORE if at_best.max() < line else Reason.INCONSISTENT,), score
+    if match.objection:
+        return Verdict.RETRY, (match.objection,), None
     if score < threshold:
         return Verdict.RETRY, scores.explanations[:1] or (Reason.UNFAMILIAR,), score
     return (Verdict.RETRY, seen.objections, None) if seen.objections else (Verdict.LIVE, (), score)
 
 
-def decide(recipe: Recipe, observation: Observation, scores: FaceScores, threshold: float) -> Result:
-    """The result, but for its image."""
-    verdict, reasons, score = _verdict(recipe.policy, observation, scores, threshold)
-    turned = np.isin(observation.frames, observation.turned)  # A matcher wants a frontal face.
-    best = None if verdict is Verdict.RETRY else int(np.where(turned, -np.inf, scores.total).argmax())
+def decide(
+    recipe: Recipe, observation: Observation, scores: FaceScores, threshold: float, match: Match | None = None
+) -> Result:
+    """The result, but for its images."""
+    match = match or Match()
+    verdict, reasons, score = _verdict(recipe.policy, observation, scores, threshold, match)
+    # The face that is handed on is one that was matched or, for the user's own matcher, one that is not turned.
+    wanted = np.isin(observation.frames, match.frames or observation.turned, invert=not match.frames)
+    best = None if verdict is Verdict.RETRY else int(np.where(wanted, scores.total, -np.inf).argmax())
     given = {name: part[~np.isnan(part)] for name, part in scores.contributions.items()}
     return Result(
         media=observation.media,
@@ -130,4 +137,6 @@ def decide(recipe: Recipe, observation: Observation, scores: FaceScores, thresho
             name: float(part.sum() / len(observation)) if part.size else None for name, part in given.items()
         },
         missing_models=recipe.missing_models,
+        subject=match.subject,
+        similarity=match.similarity,
     )

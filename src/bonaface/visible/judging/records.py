@@ -4,12 +4,17 @@ import json
 from dataclasses import replace
 from functools import lru_cache
 
+import numpy as np
+
 from bonaface.errors import StoreError
 from bonaface.observations import Observation
 from bonaface.recipes.extensions import Extensions
 from bonaface.recipes.overrides import recipe_from
 from bonaface.recipes.recipe import Recipe
 from bonaface.store.contents import Record
+from bonaface.visible.judging.matching import Gallery
+
+EMBEDDING = np.dtype("<f4")
 
 
 @lru_cache(maxsize=16)
@@ -35,6 +40,15 @@ def record_of(observation: Observation, recipe: Recipe, *, flagged: bool = False
         simulations=observation.simulations,
         flagged=flagged,
     )
+
+
+def gallery(rows: list[tuple[str, bytes]]) -> Gallery:
+    if len({len(embedding) for _, embedding in rows}) > 1:
+        raise StoreError(
+            "the store's embeddings are damaged; restore it from a backup, or forget its matcher"
+        )
+    embeddings = np.frombuffer(b"".join(embedding for _, embedding in rows), EMBEDDING)
+    return Gallery([name for name, _ in rows], embeddings.reshape(len(rows), -1) if rows else embeddings)
 
 
 def _observation(record: Record, if_damaged: str) -> Observation:

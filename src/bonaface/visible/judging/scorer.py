@@ -13,6 +13,7 @@ from bonaface.recipes.availability import GET_THE_PAIR
 from bonaface.recipes.recipe import Policy, Recipe
 from bonaface.results import Result
 from bonaface.visible.judging.decision import FaceScores, decide, judged_enough
+from bonaface.visible.judging.matching import Match
 from bonaface.visible.observing.observer import LazyObservation
 
 type Measure = Callable[[Collection[str], np.ndarray], Observation]
@@ -70,6 +71,9 @@ class Scorer:
         policy = replace(self.recipe.policy, cues=tuple(cues))
         return Scorer(replace(self.recipe, policy=policy), self.enrolments, self.threshold)
 
+    def for_challenge(self) -> Scorer:
+        return self.with_cues([*self.recipe.policy.cues, self.recipe.policy.challenge])
+
     def cues_for(self, observation: Observation) -> tuple[list[Cue], Enrolments]:
         """A stranger on a camera that the site does not know is judged as if nobody were enrolled."""
         # A challenge is no reason to do without the only cues that can tell a screen from a face.
@@ -101,12 +105,15 @@ class Scorer:
         """From features that are already measured. Raises `UnmeasuredError` if a cue needs more."""
         return decide(self.recipe, observation, self.score(observation), self.threshold)
 
-    def judge(self, seen: LazyObservation) -> Judgement:
+    def judge(self, seen: LazyObservation, match: Match | None = None) -> Judgement:
         """Measuring what the cues need, and no more."""
         scores = self.score(seen.observation, seen.measure)
-        result = decide(self.recipe, seen.observation, scores, self.threshold)
-        if result.frame is not None:
-            result = replace(result, image=seen.faces[seen.observation.frames.index(result.frame)].portrait)
+        result = decide(self.recipe, seen.observation, scores, self.threshold, match)
+        if seen.faces:
+            face = seen.faces[
+                0 if result.frame is None else seen.observation.frames.index(result.frame)
+            ].portrait
+            result = replace(result, image=face) if result else replace(result, refused_image=face)
         return Judgement(result, seen, scores)
 
 

@@ -2,27 +2,26 @@
 
 import logging
 import threading
-from collections.abc import Sequence
-from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from cachetools import LRUCache, cached
 
 from bonaface.cues.cue import Enrolments, Group
 from bonaface.errors import StoreError, unknown_subject
+from bonaface.features.matchers import BUILT_IN, Matcher
 from bonaface.media.frames import spread
-from bonaface.media.presentations import Media, Presentation, Still, open_presentation
+from bonaface.media.presentations import Media, open_presentation
 from bonaface.recipes.availability import runnable
 from bonaface.recipes.extensions import Extensions
 from bonaface.recipes.presets import DEFAULT
 from bonaface.recipes.recipe import Recipe
-from bonaface.results import Reason, Result
 from bonaface.store.contents import StoreState
 from bonaface.store.database import Database
 from bonaface.visible.judging import cohort, records
-from bonaface.visible.judging.scorer import Judgement, Scorer
-from bonaface.visible.observing.group_picture import GroupPicture
-from bonaface.visible.observing.inspection import Inspection, inspect
+from bonaface.visible.judging.matching import Gallery
+from bonaface.visible.judging.scorer import Scorer
 from bonaface.visible.observing.observer import LazyObservation, observe
 
 if TYPE_CHECKING:
@@ -39,21 +38,28 @@ def _latest(count: int) -> Any:
 
 
 class Site:
-    """`wanted` is the recipe that the caller named, which serves until the store has one of its own.
+    """`wanted` and `matcher` are the caller's recipe and matcher, which serve until the store has its own.
 
     Wherever a method takes a `name`, None stands for a stranger.
     """
 
     def __init__(
-        self, store: Database, wanted: Recipe | None = None, device: str = "cpu", extensions: Extensions = ()
+        self,
+        store: Database,
+        wanted: Recipe | None = None,
+        device: str = "cpu",
+        extensions: Extensions = (),
+        matcher: Matcher | None = None,
+        learns: bool = False,
     ) -> None:
         self.store, self.wanted, self.device, self.extensions = store, wanted, device, extensions
-        self._scorers, self._cohorts = _latest(CACHED_SCORERS), _latest(1)
-        self._last_recipe: str | None = None
+        self.named_matcher, self.learns = matcher, learns
+        self._scorers, self._cohorts, self._galleries = _latest(CACHED_SCORERS), _latest(1), _latest(1)
+        self._warn_of = _latest(1)
 
     def state(self, name: str | None = None) -> StoreState:
         if name is None and not self.store.exists:
-            return StoreState(None, None, None, None)
+            return StoreState()
         with self.store.reading() as db:
             return db.read_state(name)
 
@@ -70,6 +76,24 @@ class Site:
                 raise StoreError(f"nobody has been enrolled in {self.store.name}")
         return recipe
 
+    def matcher(self, state: StoreState | None = None) -> Matcher | None:
+        """The one in force. A store that has one is never used without it."""
+        named, stored = self.named_matcher, (state or self.state()).matcher
+        if stored is None or (named and named.name == stored):
+            return named
+        if named is None and stored in BUILT_IN:
+            return BUILT_IN[stored]()
+        raise StoreError(
+            f"{self.store.name} recognises people with the matcher {stored!r}: give that one as `matcher`, or erase "
+            "its embeddings with `bonaface subjects forget-matcher`"
+        )
+
+    def gallery(self, db: Transaction | None = None) -> Gallery:
+        """Everyone's embeddings."""
+        if db is None:
+            return self.store.read(self.gallery, Gallery([], np.empty(0)))
+        return self._galleries(db.read_state().gallery_version, lambda: records.gallery(db.read_gallery()))
+
     def scorer(self, name: str | None) -> Scorer:
         self.store.require_if_named()
         scorer = self.any_scorer(name)
@@ -78,94 +102,40 @@ class Site:
 
     def any_scorer(self, name: str | None) -> Scorer:
         """As `scorer`, even if it has no cue that could admit anyone."""
-        # Most calls find the recipe that the last one did. A download, which may be slow, stays out of transactions.
-        stored = self._last_recipe
-        recipe = runnable(records.parse_recipe(stored, self.extensions)) if stored else None
-        if name is not None or self.store.exists:
-            with self.store.reading() as db:
-                state = db.read_state(name)
-                if name is not None and state.subject_version is None:
-                    raise unknown_subject(name)
-                if recipe is not None and state.recipe == stored:
-                    return self._scorers(
-                        (state, recipe.missing_models), lambda: self._load(db, name, recipe, state)
-                    )
-            if state.recipe is not None:
-                self._last_recipe = state.recipe
-                if (
-                    self.wanted
-                    and self.wanted.policy != records.parse_recipe(state.recipe, self.extensions).policy
-                ):
-                    logging.getLogger("bonaface").warning(UNUSED_RECIPE, self.store.name, self.wanted.name)
-                return self.any_scorer(name)
-        return Scorer(runnable(self.wanted or DEFAULT), Enrolments())
-
-    def judge(
-        self,
-        name: str | None,
-        media: Media,
-        box: Sequence[float] | None = None,
-        seconds: Sequence[float] | None = None,
-    ) -> Judgement:
-        scorer = self.scorer(name)
-        recipe = scorer.recipe
-        if box is not None:
-            return scorer.judge(GroupPicture(recipe, media).observe(box, self.device))  # type: ignore[arg-type]
-        with open_presentation(media) as presentation:
-            return scorer.judge(
-                observe(recipe, presentation.timed(seconds), recipe.policy.probe_frames, self.device)
-            )
-
-    def guide(self, media: Media) -> Reason | None:
-        scorer = self.any_scorer(None)
-        with open_presentation(media) as presentation:
-            seen = inspect(scorer.recipe, next(presentation.read([0])))
-        # A close-up can be judged, but less well. On some cameras every face is one.
-        too_near = seen.close_up and not any(
-            all(one.close_ups) for one in scorer.enrolments.site.observations
-        )
-        return seen.fault or (Reason.TOO_LITTLE_CONTEXT if too_near else None)
-
-    def judge_faces(self, still: Still) -> list[Result]:
-        scorer = self.scorer(None)
-        picture = GroupPicture(scorer.recipe, still)
-        results = [(scorer.judge(picture.observe(box, self.device)).result, box) for box in picture.boxes()]
-        return [replace(result, box=result.box or tuple(map(round, box))) for result, box in results]
-
-    def judge_frames(
-        self,
-        name: str | None,
-        clip: Presentation,
-        inspections: Sequence[Inspection] = (),
-        objections: tuple[Reason, ...] = (),
-    ) -> Result:
-        """The frames of a live source, which may have been inspected already."""
-        scorer, known = self.scorer(name), {one.frame: one for one in inspections}
-        recipe, inspect = scorer.recipe, known.__getitem__ if known else None
-        seen = observe(
-            recipe,
-            clip,
-            recipe.policy.probe_frames,
-            self.device,
-            inspect_frame=inspect,
-            objections=objections,
-        )
-        return scorer.judge(seen).result
+        state = self.state(name)
+        if name is not None and state.subject_version is None:
+            raise unknown_subject(name)
+        if (stored := self.recipe_in(state)) is None:
+            return Scorer(runnable(self.wanted or DEFAULT), Enrolments())
+        if self.wanted and self.wanted.policy != stored.policy:
+            warn = logging.getLogger("bonaface").warning
+            self._warn_of(state.recipe, partial(warn, UNUSED_RECIPE, self.store.name, self.wanted.name))
+        recipe = runnable(stored)  # It may download, which is too slow for a transaction.
+        key = state._replace(gallery_version=None), recipe.missing_models
+        return self._scorers(key, partial(self._load, name, recipe, state))
 
     def observe_to_store(self, recipe: Recipe, media: Media) -> LazyObservation:
         with open_presentation(media) as presentation:
             return observe(recipe, presentation, recipe.features.enrolment_frames, self.device, identify=True)
 
     def forget(self) -> None:
-        self._scorers.cache_clear()
-        self._cohorts.cache_clear()
+        for cache in self._scorers, self._cohorts, self._galleries:
+            cache.cache_clear()
 
-    def _load(self, db: Transaction, name: str | None, recipe: Recipe, state: StoreState) -> Scorer:
-        groups = self._cohorts(
-            state.cohort_version, lambda: (cohort.read_members(db), cohort.read_taught(db))
-        )
-        own = None
-        if name is not None:
-            found = db.read_enrolments(name)
-            own = Group([records.enrolled(found[n], name) for n in spread(len(found), MAX_OWN_ENROLMENTS)])
-        return Scorer(recipe, Enrolments(own, *groups), state.threshold)
+    def _load(self, name: str | None, recipe: Recipe, state: StoreState) -> Scorer:
+        with self.store.reading() as db:
+            if db.read_state(name) == state:
+                groups = self._cohorts(
+                    state.cohort_version, lambda: (cohort.read_members(db), cohort.read_taught(db))
+                )
+                own = None if name is None else _own(db, name)
+                return Scorer(recipe, Enrolments(own, *groups), state.threshold)
+        return self.any_scorer(name)  # The store has just changed.
+
+
+def _own(db: Transaction, name: str) -> Group:
+    """What was learned comes on top, so that it displaces nothing."""
+    found = db.read_enrolments(name)
+    made, learned = ([one for one in found if one.learned is kind] for kind in (False, True))
+    chosen = [made[place] for place in spread(len(made), MAX_OWN_ENROLMENTS)] + learned
+    return Group([records.enrolled(record, name) for record in chosen])

@@ -1,4 +1,4 @@
-"""Asking a person to turn their head, and judging the frames that answer. It does no input or output of its own."""
+"""Asking a person to turn their head, and judging the frames that answer. It needs no camera and no clock."""
 
 import math
 from collections.abc import Sequence
@@ -14,11 +14,14 @@ from bonaface.faces.tracking import Head, HeadTracker
 from bonaface.media.frames import Frame
 from bonaface.media.presentations import Channels, Presentation, Still, in_rgb, read_still
 from bonaface.results import Reason, Result
+from bonaface.visible.enrolling import learning
+from bonaface.visible.judging import claims
+from bonaface.visible.judging.matching import Claim
 from bonaface.visible.judging.site import Site
 from bonaface.visible.live.prompts import CENTRE, MOVES, Prompts
 from bonaface.visible.live.relief import Turn, is_solid
 from bonaface.visible.observing.inspection import Inspection, assess, inspect
-from bonaface.visible.observing.observer import first_measured, observe
+from bonaface.visible.observing.observer import LazyObservation, first_measured, observe
 from bonaface.visible.observing.segments import LASTING
 
 # In seconds: between the frames that are tracked, and between those that a detector searches.
@@ -36,17 +39,18 @@ class Challenge:
     def __init__(
         self,
         site: Site,
-        name: str | None,
+        claim: Claim,
         moves: Sequence[str] = MOVES,
         pace: float = 1,
         channels: Channels = "rgb",
     ) -> None:
         site.store.require_if_named()
-        scorer = site.any_scorer(name)
+        claims.matcher_for(site, claim)
+        scorer = site.any_scorer(name := claims.name_in(claim))
         policy = scorer.recipe.policy
         if name is not None or policy.is_research:
             scorer.require_admitting()
-        self._scorer, self._device = scorer.with_cues([*policy.cues, policy.challenge]), site.device
+        self._site, self._claim, self._scorer, self._device = site, claim, scorer.for_challenge(), site.device
         self._recipe, self._channels = self._scorer.recipe, channels
         self._prompts = Prompts(policy.challenge.count, moves, pace)
         self._tracker: HeadTracker | None = None
@@ -172,14 +176,21 @@ class Challenge:
         faces = [*(own[:1] or [head.face]), *(face for face in found if face not in own)]
         return assess(self._recipe, frame, framing, faces, first_measured(self._recipe, self._device))
 
+    def _observe(self, samples: Sequence[Inspection], *, digest: bool = False) -> LazyObservation:
+        clip = Presentation.of("<challenge>", [one.frame for one in samples])
+        return observe(self._recipe, clip, len(samples), self._device, identify=digest, inspected=samples)
+
     def _judge(self, fault: Reason | None) -> Result:
-        samples = {} if fault else {one.frame: one for one in self._samples}
-        clip = Presentation.of("<challenge>", list(samples))
-        seen = observe(self._recipe, clip, len(samples), self._device, inspect_frame=samples.__getitem__)
         if fault:
+            seen = self._observe([])
             seen.observation = replace(seen.observation, faults=(fault,))
-        else:
-            seen.observation = replace(
-                seen.observation, turned=tuple(frame.index for frame in list(samples)[1::2])
-            )
-        return self._scorer.judge(seen).result
+            face = self._samples[0].portrait if self._samples else None
+            return replace(self._scorer.judge(seen).result, refused_image=face)
+        seen = self._observe(self._samples)
+        seen.observation = replace(
+            seen.observation, turned=tuple(one.frame.index for one in self._samples[1::2])
+        )
+        result = claims.conclude(self._site, self._claim, self._scorer, seen).result
+        if self._site.learns and result and result.subject is not None:
+            learning.learn(self._site, result.subject, self._observe(self._samples[::2], digest=True))
+        return result

@@ -7,6 +7,7 @@ from bonaface.errors import InputError
 from bonaface.media.frames import Frame
 from bonaface.media.presentations import Channels, Presentation, Still, in_rgb, read_still
 from bonaface.results import Reason, Result
+from bonaface.visible.judging import claims
 from bonaface.visible.judging.site import Site
 from bonaface.visible.observing.inspection import inspect
 from bonaface.visible.observing.segments import EMPTY
@@ -61,4 +62,6 @@ class Stream:
             return result
         frames, self._frames, self.waiting_for = self._frames, [], Reason.NO_FACE
         too_few = (Reason.TOO_FEW_FRAMES,) if len(frames) < min(self._wanted, MIN_FRAMES) else ()
-        return self._site.judge_frames(self._name, Presentation.of("<stream>", frames), objections=too_few)
+        return claims.judge_frames(
+            self._site, self._name, Presentation.of("<stream>", frames), objections=too_few
+        )

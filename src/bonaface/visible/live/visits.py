@@ -7,17 +7,19 @@ from datetime import datetime
 from functools import partial
 from typing import TYPE_CHECKING, Literal, get_args
 
-import cv2
 import numpy as np
 
 from bonaface.errors import InputError
-from bonaface.faces.geometry import crop, region_transform
 from bonaface.features.extractor import preload
+from bonaface.features.matchers import Matcher
 from bonaface.media.frames import Frame
 from bonaface.media.presentations import Presentation
 from bonaface.results import Box, Reason, Result, Verdict
+from bonaface.visible.judging import claims
+from bonaface.visible.judging.matching import Anyone
 from bonaface.visible.judging.site import Site
 from bonaface.visible.live.challenge import Challenge
+from bonaface.visible.live.likeness import Likeness
 from bonaface.visible.live.prompts import CENTRE
 from bonaface.visible.live.stream import MIN_FRAMES
 from bonaface.visible.observing.inspection import Inspection, inspect
@@ -28,9 +30,6 @@ if TYPE_CHECKING:
 
 # In seconds: between inspections, of the frames that are judged together, and without a face before a visit is over.
 INSPECT_EVERY, WINDOW, GONE_AFTER = 0.09, 1.0, 0.7
-# A head with its surroundings, as a thumbnail. It correlates this well with itself a moment later, and seldom with
-# another head or with a picture of itself.
-HEAD, THUMBNAIL, SAME_HEAD = (0.5, 6.5, 6.5), 32, 0.82
 # A challenge ends with the head turned. For so many seconds, its turning back is not taken for another visitor.
 TURNING_BACK = 2.0
 
@@ -83,8 +82,8 @@ class _Visitor:
     """
 
     last_seen: float
+    likeness: Likeness
     restarted: bool = False
-    head: np.ndarray | None = None
     doubted: bool = False
     inspections: list[Inspection] = field(default_factory=list)
     result: Result | None = None
@@ -112,12 +111,16 @@ class _Visitor:
 
 
 class VisitTracker:
-    """Follows whoever is in view, by the appearance of their head from one moment to the next. It recognises nobody."""
+    """Follows whoever is in view, by their likeness from one moment to the next."""
 
     def __init__(
-        self, inspect: Inspect, judge: Judge, on_prompt: Callable[[Prompt], None] | None = None
+        self,
+        inspect: Inspect,
+        judge: Judge,
+        on_prompt: Callable[[Prompt], None] | None = None,
+        matcher: Matcher | None = None,
     ) -> None:
-        self._inspect, self._judge, self._on_prompt = inspect, judge, on_prompt
+        self._inspect, self._judge, self._on_prompt, self._matcher = inspect, judge, on_prompt, matcher
         self._visitor: _Visitor | None = None
         self._latest: Inspection | None = None
         self._next_inspection = 0.0
@@ -147,19 +150,21 @@ class VisitTracker:
         if self._visitor and seen.fault in EMPTY and now - self._visitor.last_seen > GONE_AFTER:
             yield from self._leave(now)
         if seen.fault not in EMPTY:
-            head = None if seen.fault else _head(seen)
-            visitor = self._visitor = self._visitor or _Visitor(now)
-            changed = head is not None and visitor.head is not None and head @ visitor.head < SAME_HEAD
-            changed = changed and not visitor.may_look_different(now)
+            visitor = self._visitor = self._visitor or _Visitor(now, Likeness(self._matcher))
+            comparable = not (seen.fault or visitor.may_look_different(now))
+            changed = comparable and visitor.likeness.differs(seen, now, admitted=bool(visitor.result))
             if changed and (visitor.result is not None or not visitor.restarted):
                 if not visitor.doubted:  # One odd frame may be a blink of the detector.
                     visitor.doubted = True
                     return
                 yield from self._leave(now)
-                visitor = self._visitor = _Visitor(now, restarted=visitor.result is None)
+                visitor = self._visitor = _Visitor(
+                    now, Likeness(self._matcher), restarted=visitor.result is None
+                )
             visitor.last_seen = max(visitor.last_seen, now)
-            if head is not None:
-                visitor.head, visitor.doubted = head, False
+            if not seen.fault:
+                visitor.likeness.update(seen)
+                visitor.doubted = False
         if self._visitor and not pulsed:
             yield from self._collect(self._visitor, now, seen)
 
@@ -232,7 +237,9 @@ def watch(
 
     if when not in (choices := get_args(When.__value__)):
         raise InputError(f"challenge is one of {', '.join(choices)}, not {when!r}")
-    new_challenge = partial(Challenge, site, name, moves, pace)
+    matcher = site.matcher()
+    claim = Anyone() if name is None and matcher else name
+    new_challenge = partial(Challenge, site, claim, moves, pace)
     if when != "never":
         new_challenge()  # So that a wrong argument shows now, and not when somebody comes.
     find_scorer = site.scorer if when == "never" else site.any_scorer
@@ -247,23 +254,13 @@ def watch(
         before, recipe = recipe, scorer.recipe
         if when == "always" or not scorer.can_admit:
             return None, new_challenge()
-        result = site.judge_frames(name, clip, inspections if recipe == before else ())
-        needed = when == "if-needed" and Reason.UNFAMILIAR in result.reasons
-        return result, new_challenge() if needed else None
+        result = claims.judge_frames(site, claim, clip, inspections if recipe == before else ())
+        return result, new_challenge() if when == "if-needed" and result.needs_challenge else None
 
     with closing(moments(source)) as feed:
-        tracker = VisitTracker(lambda frame: inspect(recipe, frame), judge, on_prompt)
+        tracker = VisitTracker(lambda frame: inspect(recipe, frame), judge, on_prompt, matcher)
         for visit in tracker.watch(feed, preview):
             yield replace(visit, media=source_name(source))
-
-
-def _head(seen: Inspection) -> np.ndarray:
-    """Of unit length, so that the product of two is their correlation."""
-    pixels, face = seen.image
-    thumbnail = crop(pixels, region_transform(face, *HEAD, THUMBNAIL), THUMBNAIL).astype(np.float32)
-    levels = cv2.GaussianBlur(thumbnail, (0, 0), 1).ravel()
-    levels = levels - levels.mean()
-    return levels / (np.linalg.norm(levels) + 1e-6)
 
 
 def _local_time() -> str:

@@ -10,7 +10,9 @@ import numpy as np
 from bonaface.faces.detectors import load_detector
 from bonaface.faces.geometry import FaceImage
 from bonaface.features.extractor import extract
+from bonaface.features.matchers import Matcher
 from bonaface.machine import parallel_map
+from bonaface.media.frames import Frame, spread
 from bonaface.media.presentations import Presentation
 from bonaface.observations import Kind, Measurements, Observation
 from bonaface.recipes.recipe import Recipe
@@ -22,6 +24,10 @@ from bonaface.visible.simulation import Simulator
 
 RESOLUTIONS = (28, 64)  # the least and most pixels to an eye distance in a simulation
 MAX_CHROMA = 2  # the mean gap between channels, out of 255, that a codec may leave in a grey picture
+MATCHED_FACES = 3  # of a clip: its first, its middle one and its last
+
+type Embeddings = dict[int, np.ndarray]
+"""Those of a presentation's faces, by the number of the frame."""
 
 
 @dataclass(eq=False)
@@ -41,6 +47,12 @@ class LazyObservation:
 
     def extract(self, images: Sequence[FaceImage], names: Collection[str]) -> Measurements:
         return extract(self.recipe.features, self.recipe.policy.measures, images, names, self.device)
+
+    def embeddings(self, matcher: Matcher) -> Embeddings:
+        frontal = [one for one in self.faces if one.frame.index not in self.observation.turned]
+        chosen = (frontal[place] for place in spread(len(frontal), MATCHED_FACES))
+        found = {one.frame.index: matcher.embedding(one.portrait) for one in chosen}
+        return {frame: embedding for frame, embedding in found.items() if embedding is not None}
 
     def complete(self, simulations: int = 0) -> Observation:
         """With every feature, and with so many simulations of each kind. The same pixels give the same ones."""
@@ -75,13 +87,17 @@ def observe(
     device: str = "cpu",
     *,
     identify: bool = False,
+    inspected: Sequence[Inspection] = (),
     inspect_frame: Inspect | None = None,
     objections: tuple[Reason, ...] = (),
 ) -> LazyObservation:
-    """Find the faces of up to so many frames. With `identify`, the observation gets a digest of their pixels."""
-    found = select(
-        presentation, frames, inspect_frame or partial(inspect, recipe, ahead=first_measured(recipe, device))
-    )
+    """Find the faces of up to so many frames. With `identify`, the observation gets a digest of their pixels.
+
+    The frames may have been `inspected` already.
+    """
+    known: dict[Frame, Inspection] = {one.frame: one for one in inspected}
+    inspect_frame = inspect_frame or partial(inspect, recipe, ahead=first_measured(recipe, device))
+    found = select(presentation, frames, lambda frame: known.get(frame) or inspect_frame(frame))
     faces = found.usable
     empty = EMPTY - {Reason.NO_FACE} if load_detector(recipe.detector).misses_faces else EMPTY
     observation = Observation(
