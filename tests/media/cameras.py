@@ -1,6 +1,7 @@
 """Network cameras on loopback. Each connection gets the same frames in real time, and is then dropped."""
 
 import socketserver
+import ssl
 import struct
 import threading
 import time
@@ -68,13 +69,26 @@ class Rtsp(Camera):
             yield packets
 
 
+class Joined(Rtsp):
+    """It is joined just after a key frame. The next one is the first to give the stream's parameters."""
+
+    @staticmethod
+    def prepare(frames):
+        return h264_units([frames[0] * 0] * RATE)[1:] + h264_units(frames)
+
+
 @contextmanager
-def serving(kind, frames):
+def serving(kind, frames, certificate=None):
     """Gives the URL, which has a password in it."""
     with socketserver.ThreadingTCPServer(("127.0.0.1", 0), kind) as server:
         server.frames, server.daemon_threads = kind.prepare(frames), True
+        scheme = "rtsp" if issubclass(kind, Rtsp) else "http"
+        if certificate:
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            context.load_cert_chain(certificate, certificate.with_suffix(".key"))
+            server.socket, scheme = context.wrap_socket(server.socket, server_side=True), f"{scheme}s"
         threading.Thread(target=server.serve_forever, args=[0.05]).start()
         try:
-            yield f"{'rtsp' if kind is Rtsp else 'http'}://admin:hunter2@127.0.0.1:{server.server_address[1]}/door"
+            yield f"{scheme}://admin:hunter2@127.0.0.1:{server.server_address[1]}/door"
         finally:
             server.shutdown()

@@ -1,18 +1,24 @@
 """Frames as time passes: from a camera, from a network stream, or from a video file that stands in for either."""
 
+import errno
 import logging
 import os
+import socket
+import ssl
 import threading
 import time
 from collections.abc import Callable, Generator, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import count
+from urllib.parse import urlsplit
 
 import av
+import certifi
 import cv2
 import numpy as np
+from av.container import InputContainer
 
 from bonaface.errors import MediaError
 from bonaface.media.faults import reading
@@ -24,8 +30,11 @@ from bonaface.redaction import redact
 type Source = int | str | os.PathLike[str]
 """A camera's number, the URL of an RTSP or MJPEG stream, or a video file."""
 
-type Pictures = Generator[Callable[[int, float], Frame]]
-"""Each makes the frame of this number and time. Most are dropped, and so are never converted."""
+type Pictures = Generator[Callable[[int, float], Frame] | None]
+"""Each makes the frame of this number and time. Most are dropped, and so are never converted.
+
+None means that there is no picture yet, and lets the reader see whether it should stop.
+"""
 
 # FFmpeg must follow no playlist, and open no file that a server names.
 _RTSP = {"format_whitelist": "rtsp", "protocol_whitelist": "rtp,tcp,tls,udp", "rtsp_transport": "tcp"}
@@ -34,6 +43,8 @@ STREAMS = {"rtsp": _RTSP, "rtsps": _RTSP, "http": _HTTP, "https": _HTTP}
 # Frames that are buffered while it is being probed would all be late.
 PROMPT = {"analyzeduration": "500000"}
 SILENCE_SECONDS, RECONNECT_SECONDS = 5, 1
+KEY_FRAME_SECONDS = 60  # Cameras that save bandwidth on a still scene send very few.
+TLS_PORTS = {"https": 443, "rtsps": 322}
 
 log = logging.getLogger("bonaface")
 
@@ -63,7 +74,7 @@ def moments(source: Source) -> Generator[Moment]:
     if not is_live(source):
         return _from_file(source, name)
     if str(source).isdecimal():
-        return _newest(partial(_from_camera, int(source), name), name)  # type: ignore[arg-type]
+        return _newest(_open_camera(int(str(source)), name), name)
     if str(source).partition("://")[0] not in STREAMS:
         raise MediaError(f"{name}: a stream's URL starts with one of {', '.join(STREAMS)}")
     return _newest(partial(_from_stream, str(source), name), name)
@@ -78,15 +89,24 @@ def _from_file(path: Source, name: str) -> Generator[Moment]:
             )
 
 
-def _from_camera(number: int, name: str) -> Pictures:
+def _open_camera(number: int, name: str) -> Callable[[], Pictures]:
+    """On the caller's thread, since macOS asks for the user's permission only from the main one."""
     cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)  # It would warn at every try.
-    camera = cv2.VideoCapture(number)
-    try:
-        while (pixels := camera.read()[1]) is not None:
-            yield partial(_frame, in_rgb(pixels, "bgr"))
-    finally:
-        camera.release()
-    raise MediaError(f"{name} gives no picture: is it plugged in, free, and open to this user?")
+    fault = f"{name} gives no picture: is it plugged in, free, and open to this user and this program?"
+    if not (camera := cv2.VideoCapture(number)).isOpened():
+        raise MediaError(fault)
+
+    def pictures() -> Pictures:
+        try:
+            if not camera.isOpened():
+                camera.open(number)
+            while (pixels := camera.read()[1]) is not None:
+                yield partial(_frame, in_rgb(pixels, "bgr"))
+        finally:
+            camera.release()
+        raise MediaError(fault)
+
+    return pictures
 
 
 def _frame(pixels: np.ndarray, index: int, seconds: float) -> Frame:
@@ -94,17 +114,68 @@ def _frame(pixels: np.ndarray, index: int, seconds: float) -> Frame:
 
 
 def _from_stream(url: str, name: str) -> Pictures:
-    options = STREAMS[url.partition("://")[0]] | PROMPT
+    scheme = url.partition("://")[0]
+    # FFmpeg's own list of authorities is at a path that many systems lack.
+    ca_file = os.environ.get("BONAFACE_CA_FILE") or certifi.where()
+    options = (
+        STREAMS[scheme] | PROMPT | ({"tls_verify": "1", "ca_file": ca_file} if scheme in TLS_PORTS else {})
+    )
     try:
         with av.open(url, container_options=options, timeout=SILENCE_SECONDS) as container:
-            for picture in container.decode(video=0):
-                yield partial(upright, picture, name, aspect=pixel_aspect(container.streams.video[0]))
+            stream = container.streams.video[0]
+            for picture in _from_key_frame(container, may_pause=scheme.startswith("rtsp")):
+                yield picture and partial(upright, picture, name, aspect=pixel_aspect(stream))
         cause = "it ended"
-    except (av.FFmpegError, IndexError) as error:
-        silent = isinstance(error, av.ExitError)
-        cause = "it is silent" if silent else getattr(error, "strerror", "it has no video")
+    except av.ExitError:
+        cause = "it is silent"
+    except IndexError:
+        cause = "it has no video"
+    except av.FFmpegError as error:
+        maybe_tls = scheme in TLS_PORTS and error.errno == errno.EIO
+        cause = (maybe_tls and _tls_fault(url, ca_file)) or str(error.strerror)
+    except TimeoutError:
+        cause = f"no key frame came in {KEY_FRAME_SECONDS} seconds; shorten the camera's key frame interval"
     # Outside the handler, since FFmpeg's own error quotes the URL.
     raise MediaError(f"{name}: cannot read the stream: {cause}")
+
+
+def _from_key_frame(container: InputContainer, *, may_pause: bool) -> Iterator[av.VideoFrame | None]:
+    """A stream is joined at any point, and what comes before a key frame cannot be decoded."""
+    deadline, packets = time.monotonic() + KEY_FRAME_SECONDS, partial(container.demux, video=0)
+    while True:
+        # Some RTSP servers send nothing until then.
+        with suppress(*(av.ExitError,) if may_pause else ()):
+            if (packet := next(packets(), None)) is None or not packet.size:
+                return
+            if packet.is_keyframe:
+                yield from packet.decode()
+                break
+        if time.monotonic() > deadline:
+            raise TimeoutError
+        yield None
+    for packet in packets():
+        yield from packet.decode()
+
+
+def _tls_fault(url: str, ca_file: str) -> str | None:
+    """FFmpeg calls every failed handshake an I/O error, so one is made again to learn why. It sends no request."""
+    context, place = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT), urlsplit(url)
+    try:
+        context.load_verify_locations(ca_file)
+    except OSError:
+        return f"BONAFACE_CA_FILE names {ca_file}, which is not a readable file of PEM certificates"
+    address = place.hostname, place.port or TLS_PORTS[place.scheme]
+    try:
+        with socket.create_connection(address, SILENCE_SECONDS) as connection:
+            context.wrap_socket(connection, server_hostname=place.hostname).close()
+    except ssl.SSLCertVerificationError as error:
+        return (
+            f"its certificate is refused ({error.verify_message.rstrip('.')}). It must be current, name the "
+            "URL's host, and come from a public authority or from one in the file that BONAFACE_CA_FILE names"
+        )
+    except OSError as error:
+        return f"the TLS handshake failed ({getattr(error, 'reason', error)}); does that port speak TLS?"
+    return None
 
 
 class _Reader(threading.Thread):
@@ -124,6 +195,8 @@ class _Reader(threading.Thread):
                     for picture in pictures:
                         if self.stopping.is_set():
                             return
+                        if picture is None:
+                            continue
                         if worked and not connected:
                             log.warning("%s is back", self.name)
                         worked = connected = True
