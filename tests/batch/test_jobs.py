@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 from bonaface.batch.jobs import FEATURE_VERSION, Extraction, Job
 from bonaface.errors import MediaError
 from bonaface.features.classifiers import crop_for
+from bonaface.features.specs import Encoder
 from bonaface.observations import Observation
 from bonaface.recipes.availability import runnable
 from bonaface.recipes.overrides import overridden
@@ -50,6 +52,21 @@ def test_an_unreadable_file_is_an_output_and_leaves_its_group_as_it_would_be(pri
             seen.rows(task.recipe.measurements) for seen in (Observation.from_bytes(output), observed(job))
         )
         assert together == pytest.approx(alone, abs=1e-4)
+
+
+class Own(Encoder):
+    kind: str = "own"
+    weights: str
+
+
+def test_features_are_not_taken_over_once_the_weights_of_an_extension_have_changed(tmp_path):
+    encoder = Own(size=32, weights=str(weights := tmp_path / "own.bin"))
+    view = QUICK.features.views[0].model_copy(update={"encoder": encoder})
+    task = Extraction(
+        replace(QUICK, features=replace(QUICK.features, views=(view, *QUICK.features.views[1:])))
+    )
+    settings = [weights.write_bytes(content) and task.settings for content in (b"first", b"second", b"first")]
+    assert settings[0] == settings[2] != settings[1]
 
 
 def sketch(values):

@@ -121,6 +121,7 @@ def test_what_has_no_score_is_never_live(synthetic, nothing):
 def test_a_run_resumes_after_a_fault_unless_the_file_was_edited(synthetic):
     source = "from pathlib import Path\nseen = []\ndef score(frames):\n    seen.append(1)\n"
     source += "    assert len(seen) != 6 or Path('mended').exists(), 'oh'\n    return %d\n"
+    source += "score.model_files = []\n"
     totals = []
 
     def attempt(value):
@@ -138,6 +139,33 @@ def test_a_run_resumes_after_a_fault_unless_the_file_was_edited(synthetic):
     (synthetic / "mended").touch()
     assert set(column(attempt(2), "score")) == {"2.0"}
     assert totals == [12, 12, 7]
+
+
+WEIGHTED = """
+from pathlib import Path
+weight, seen = float(Path("weights/last.txt").read_text()), []
+def score(frames):
+    seen.append(1)
+    assert len(seen) != 6 or weight == 2
+    return weight
+"""
+
+
+@pytest.mark.parametrize("listed", [None, ["weights/last.txt"], "weights"])
+def test_no_score_is_taken_over_from_before_the_weights_changed(synthetic, listed):
+    (synthetic / "weighted.py").write_text(f"{WEIGHTED}score.model_files = {listed!r}")
+    (weights := synthetic / "weights/last.txt").parent.mkdir()
+    weights.write_text("1")
+    with pytest.raises(ModelError, match="AssertionError"):
+        run(synthetic, "weighted.py:score", threshold=0)
+    weights.write_text("2.0")
+    assert set(column(run(synthetic, "weighted.py:score", threshold=0), "score")) == {"2.0"}
+
+
+def test_a_listed_model_file_that_is_missing_is_named(synthetic):
+    (synthetic / "listing.py").write_text(f"{BRIGHTNESS}brightness.model_files = ['lost.onnx']")
+    with pytest.raises(ModelError, match=r"model_files of listing.py:brightness.*lost\.onnx"):
+        run(synthetic, "listing.py:brightness", threshold=0)
 
 
 @pytest.mark.parametrize(

@@ -17,8 +17,9 @@ from bonaface.runtime import parse_device
 from bonaface.visible.observing.inspection import inspect
 from bonaface.visible.observing.observer import LazyObservation, measure_together, observe
 from bonaface.visible.observing.segments import Inspect
+from bonaface.weights.files import sha256
 
-FEATURE_VERSION = 3
+FEATURE_VERSION = 4
 """Part of every cached result's key. Raise it with any change to what is measured on a given file."""
 
 # How many frames a worker may hold, to send through the networks together.
@@ -30,6 +31,16 @@ type Output = bytes | MediaError
 
 def files_within(path: Path) -> list[Path]:
     return sorted(file for file in path.glob("[!.]*") if file.is_file()) if path.is_dir() else [path]
+
+
+def named_files(recipe: Recipe) -> list[str]:
+    """The hashes of the files that its encoders' and cues' settings name. A recipe pins none of an extension's."""
+    features = recipe.features
+    encoders = [view.encoder for view in features.views] + [one.encoder for one in features.classifiers]
+    parts = *encoders, *recipe.policy.cues
+    values = (value for part in parts for name, value in vars(part).items() if name not in ("name", "kind"))
+    paths = [Path(value) for value in values if isinstance(value, str | Path) and Path(value).is_file()]
+    return [sha256(path.absolute()) for path in paths]
 
 
 @dataclass(frozen=True)
@@ -123,7 +134,7 @@ class Extraction[AnyJob: Job](Task[AnyJob, LazyObservation]):
         # What bonaface's own cues measure does not depend on their settings.
         measuring = [cue.name if type(cue) in BUILT_IN else cue for cue in policy.cues if cue.measures]
         found_by = features.detector, features.search_side, policy.min_context, policy.takes_close_ups
-        return features.definitions, measuring, found_by, self.device, self.only
+        return features.definitions, measuring, found_by, named_files(self.recipe), self.device, self.only
 
     @property
     def frames_a_group(self) -> int:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from bonaface.batch.cache import Cache, JobProgress, open_cache, unwatched
 from bonaface.batch.engines import LOCAL, Engine
+from bonaface.batch.jobs import named_files
 from bonaface.batch.scoring import Claim, ScoreRow, Scoring
 from bonaface.errors import MediaError
 from bonaface.manifests import ManifestRow, read_manifest, write_table
@@ -61,7 +62,7 @@ def score_archive(
         # In this order, each person's model is read and fitted once.
         jobs = sorted(filter(None, claims), key=lambda claim: claim.subject or "")
         with open_cache(unfinished) as cache:
-            settings = scoring.recipe, device
+            settings = scoring.recipe, named_files(scoring.recipe), device
             resumed = cache.fill(jobs, partial(scoring.judge, engine), settings, progress)
             scores = [_score_row(cache, claim) for claim in claims]
     _write(out, manifest.parent, items, scores)

@@ -10,6 +10,7 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 from PIL.JpegImagePlugin import JpegImageFile
 
 from bonaface.errors import LimitError, MediaError
+from bonaface.media import hdr
 from bonaface.media.faults import reading
 from bonaface.media.frames import MAX_PIXELS, WORKING_SIDE, Frame, check_size, frame_from_array, reduction
 
@@ -121,5 +122,8 @@ def frame_from_image(image: Image.Image, name: str, index: int = 0, side: int = 
         _require_one_picture(name, image)
         image.load()  # This turns a TIFF upright, and drops its orientation.
         upright = _upright(_reduced_rgb(name, image, side), image.getexif().get(ExifTags.Base.Orientation))
-        frame = frame_from_array(np.asarray(upright), side=side)
+        pixels, colours = np.asarray(upright), image.info.get("nclx_profile") or {}  # Only a HEIC has one.
+        if (transfer := colours.get("transfer_characteristics")) in hdr.TRANSFERS:
+            pixels = hdr.tone_mapped(pixels, transfer, colours["color_primaries"])
+        frame = frame_from_array(pixels, side=side)
     return Frame(frame.pixels, index, frame.scale * round(max(image.size) / max(upright.size)))

@@ -11,6 +11,7 @@ from av.container import InputContainer
 
 from bonaface.errors import LimitError, MediaError
 from bonaface.machine import cores
+from bonaface.media import hdr
 from bonaface.media.faults import reading
 from bonaface.media.frames import MAX_FRAMES, MAX_SECONDS, MAX_VIDEO_PIXELS, Frame, check_size, reduction
 
@@ -200,8 +201,11 @@ def upright(picture: av.VideoFrame, name: str, index: int, seconds: float, aspec
     check_size(name, shown := round(picture.width * aspect), picture.height, MAX_VIDEO_PIXELS)
     factor = reduction(shown, picture.height)
     width, height = max(shown // factor, 1), max(picture.height // factor, 1)
+    form = "rgb48le" if picture.color_trc in hdr.TRANSFERS else "rgb24"
     # With more threads, PyAV keeps them for later, and a forked process would wait for them for ever.
-    pixels = picture.to_ndarray(width=width, height=height, format="rgb24", interpolation="AREA", threads=1)
+    pixels = picture.to_ndarray(width=width, height=height, format=form, interpolation="AREA", threads=1)
+    if picture.color_trc in hdr.TRANSFERS:
+        pixels = hdr.tone_mapped(pixels, picture.color_trc, picture.color_primaries)
     if (matrix := picture.side_data.get("DISPLAYMATRIX")) is not None:
         # A player shows the pixel (x, y) at (ax + cy, bx + dy), which may mirror it as well as turn it.
         a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist()

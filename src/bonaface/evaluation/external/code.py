@@ -41,8 +41,10 @@ class Code(ExternalSystem[Frames]):
             self.name, files = Path(source).name, _load(source, self._folder, self._run)[1]
         else:
             self.name, files = getattr(source, "__name__", type(source).__name__), []
-        # Where there is no file to tell whether it has changed, no run takes over another's scores.
-        self._version = (source, [*map(sha256, files)]) if files else self._run
+        # Code can load its weights from anywhere. Unless it lists them, no run takes over another's scores.
+        models = self._model_files()
+        known = files and models is not None
+        self._version = (source, [*map(sha256, files)], models) if known else self._run
         self.enrols = inspect.isclass(self._callable)
         self.description = f"{self.name}, which is shown whole frames"
 
@@ -50,6 +52,17 @@ class Code(ExternalSystem[Frames]):
     def _callable(self) -> Callable[..., Any]:
         source = self._source
         return _load(source, self._folder, self._run)[0] if isinstance(source, str) else source
+
+    def _model_files(self) -> list[str] | None:
+        """The hashes of the files, and of those in the folders, that its `model_files` lists."""
+        if (listed := getattr(self._callable, "model_files", None)) is None:
+            return None
+        with _blamed(f"cannot read the model_files of {self.name}"):
+            paths = [Path(listed)] if isinstance(listed, str | Path) else map(Path, listed)
+            files = (
+                file for path in paths for file in (sorted(path.rglob("*")) if path.is_dir() else [path])
+            )
+            return [sha256(file.absolute()) for file in files if not file.is_dir()]
 
     @property
     def settings(self) -> object:
