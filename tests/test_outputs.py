@@ -6,10 +6,10 @@ from bonaface.errors import InputError
 
 
 @pytest.mark.parametrize("inches", [(10, 4.2), (6, 1)])
-def test_an_explanation_from_the_first_release_is_known_by_its_size(tmp_path, inches):
-    Figure(figsize=inches).savefig(tmp_path / "why.png", dpi=110)
-    Figure(figsize=inches).savefig(tmp_path / "theirs.png", dpi=100)
-    assert [outputs.PICTURE.matches(tmp_path / name) for name in ("why.png", "theirs.png")] == [True, False]
+def test_somebody_elses_figure_is_kept_even_if_it_has_an_explanations_size(tmp_path, inches):
+    Figure(figsize=inches).savefig(tmp_path / "theirs.png", dpi=110)
+    with pytest.raises(InputError, match="was not written by bonaface"):
+        outputs.require_replaceable(tmp_path / "theirs.png", outputs.PICTURE)
 
 
 def test_a_new_or_empty_file_may_be_written_but_not_a_folder_or_a_file_in_none(tmp_path):

@@ -69,8 +69,6 @@ PICTURE_METADATA = {
 
 _PICTURE_MARKS = (
     rb"\x89PNG.{37}Software\x00bonaface",
-    # Release 0.1.0 left its explanations unmarked, but they have two odd sizes: 1100x462 and 660x110.
-    rb"\x89PNG.{12}(\x00\x00\x04\x4c\x00\x00\x01\xce|\x00\x00\x02\x94\x00\x00\x00\x6e).{17}Software\x00Matplotlib",
     rb"<\?xml.{0,1000}<dc:creator>\s*<cc:Agent>\s*<dc:title>bonaface<",
     # With Matplotlib's own header, since a document that embeds the figure carries its metadata too.
     rb"%PDF-1\.\d\n%\xac\xdc \xab\xba.*/Creator \(bonaface\)",
