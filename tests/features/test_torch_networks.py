@@ -1,4 +1,5 @@
 from copy import replace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -41,7 +42,7 @@ def offline(tmp_path, monkeypatch):
 
     monkeypatch.setattr(files, "cache_folder", lambda: tmp_path / "cache")
     monkeypatch.setattr(torch.hub, "get_dir", lambda: str(tmp_path))
-    monkeypatch.setattr(torch.hub, "download_url_to_file", refuse)
+    monkeypatch.setattr(torch.hub, "download_url_to_file", lambda *given: pytest.fail("left the Hub"))
     monkeypatch.setattr("huggingface_hub.hf_hub_download", refuse)
     monkeypatch.delenv("BONAFACE_MODELS", raising=False)
 
@@ -57,24 +58,23 @@ def test_a_timm_network_gives_its_penultimate_layer_whatever_the_batch(small, mo
 
 
 @torch.inference_mode()
-def test_googlenet_comes_through_torchvisions_download_with_its_own_normalisation(offline, monkeypatch):
+def test_googlenet_comes_from_the_models_folder_with_its_own_normalisation(offline, tmp_path, monkeypatch):
     torch.manual_seed(0)
-    module, asked = torchvision.models.googlenet(init_weights=False, aux_logits=True).eval(), []
-
-    def download(url, destination, hash_prefix, progress):
-        asked.append((url, hash_prefix))
-        torch.save(module.state_dict(), destination)
-
-    monkeypatch.setattr(torch.hub, "download_url_to_file", download)
-    features = torch_networks.load(Torch(kind="torchvision", model="googlenet", size=70), "cpu")(CROPS)
-    assert asked == [(torchvision.models.GoogLeNet_Weights.IMAGENET1K_V1.url, "1378be20")]
+    module = torchvision.models.googlenet(init_weights=False, aux_logits=True).eval()
+    torch.save(module.state_dict(), tmp_path / "googlenet-1378be20.pth")
+    monkeypatch.setenv("BONAFACE_MODELS", str(tmp_path))
+    spec = Torch(kind="torchvision", model="googlenet", size=70)
+    with pytest.raises(ModelError, match="no intact googlenet"):  # These weights are random.
+        torch_networks.load(spec, "cpu")
+    monkeypatch.setattr(files, "sha256", Mock(return_value="1378be20" + "0" * 56))
+    features = torch_networks.load(spec, "cpu")(CROPS)
     module.fc = torch.nn.Identity()
     assert features.shape == (2, 1024)
     assert features == pytest.approx(module(2 * UNIT_CROPS - 1).numpy(), rel=1e-3, abs=1e-10)
 
 
 def test_weights_that_cannot_be_had_name_the_way_out(offline):
-    with pytest.raises(ModelError, match=r"--preset paper-inception.*`file` setting"):
+    with pytest.raises(ModelError, match=r"googlenet-1378be20\.pth in .*BONAFACE_MODELS.*paper-inception"):
         torch_networks.weights_file(PRESETS["paper"].features.views[0].encoder)
     with pytest.raises(ModelError, match=r"cannot download timm/resnet18\.a1_in1k.*`file` setting"):
         torch_networks.weights_file(Torch(kind="timm", model="resnet18.a1_in1k", sha256="0" * 64))

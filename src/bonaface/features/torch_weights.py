@@ -17,7 +17,7 @@ def weights_file(spec: Torch) -> Path:
     """The network's weights, downloaded if need be, and checked against the recipe's hash if it has one."""
     if spec.file is not None:
         return files.own_file(spec.file, spec.sha256)
-    path = _from_hub(spec.model, spec.sha256) if spec.kind == "timm" else _from_torchvision(spec.model)
+    path = _from_hub(spec.model, spec.sha256) if spec.kind == "timm" else _from_folder(spec.model)
     return path if spec.sha256 is None else files.own_file(str(path), spec.sha256)
 
 
@@ -87,20 +87,16 @@ def _from_hub(model: str, sha256: str | None) -> Path:
         ) from error
 
 
-def _from_torchvision(model: str) -> Path:
+def _from_folder(model: str) -> Path:
+    """torchvision's weights are not on the Hub, and bonaface contacts no other host."""
     hub, url = import_extra("torch.hub", "torch"), torchvision_weights(model).url
     name = url.rpartition("/")[2]
     prefix = Path(name).stem.rpartition("-")[2]  # The name ends in the start of the file's SHA-256.
     for folder in (*files.folders(), Path(hub.get_dir(), "checkpoints")):
         if (folder / name).is_file() and files.sha256(folder / name).startswith(prefix):
             return folder / name
-    files.cache_folder().mkdir(parents=True, exist_ok=True)
-    try:
-        hub.download_url_to_file(url, str(files.cache_folder() / name), prefix, progress=False)
-    except (OSError, RuntimeError) as error:
-        stand_in = "use --preset paper-inception, which has Inception-v3 in its place, or "
-        raise ModelError(
-            f"cannot download {url} ({type(error).__name__}): {stand_in if model == 'googlenet' else ''}"
-            f"put that file in the folder that BONAFACE_MODELS names, or {OWN_WEIGHTS}"
-        ) from error
-    return files.cache_folder() / name
+    stand_in = "use --preset paper-inception, which has Inception-v3 in its place"
+    raise ModelError(
+        f"there is no intact {name} here, and bonaface downloads only from the Hugging Face Hub: save {url} "
+        f"in the folder that BONAFACE_MODELS names, or {stand_in if model == 'googlenet' else OWN_WEIGHTS}"
+    )
