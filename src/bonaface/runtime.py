@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable
 from functools import cache
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from bonaface.errors import InputError
 from bonaface.machine import cores, is_worker
 
 MAX_THREADS = 4  # One small picture has no work for more.
+CUDA = "CUDAExecutionProvider"
 
 
 def parse_device(device: str) -> tuple[str, int]:
@@ -41,16 +43,30 @@ def open_session(
     kind, number = parse_device(device)
     if kind == "cpu":
         return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
-    cuda = "CUDAExecutionProvider"
-    if cuda in onnxruntime.get_available_providers():
-        _preload_cuda()
-        settings = {"device_id": number, "cudnn_conv_algo_search": "HEURISTIC", "use_tf32": 0}
-        session = onnxruntime.InferenceSession(model, options, providers=[(cuda, settings)])
-        if cuda in session.get_providers():  # It falls back to the CPU by itself.
-            return session
-    raise InputError(
-        f"cannot use {device}: it needs a GPU, and onnxruntime-gpu in place of onnxruntime; use cpu"
-    )
+    if fault := gpu_build_fault():
+        raise InputError(f"cannot use {device}: {fault}")
+    _preload_cuda()
+    settings = {"device_id": number, "cudnn_conv_algo_search": "HEURISTIC", "use_tf32": 0}
+    session = onnxruntime.InferenceSession(model, options, providers=[(CUDA, settings)])
+    if CUDA not in session.get_providers():  # It falls back to the CPU by itself.
+        raise InputError(
+            f"cannot use {device}: ONNX Runtime finds no such GPU, or no CUDA and cuDNN; use cpu"
+        )
+    return session
+
+
+def gpu_build_fault() -> str | None:
+    """Why the ONNX Runtime that is installed can use no GPU. Its two packages write the same files."""
+    import onnxruntime
+
+    if CUDA in onnxruntime.get_available_providers():
+        return None
+    if any(metadata.distributions(name="onnxruntime-gpu")):
+        return (
+            "a later install of onnxruntime has overwritten onnxruntime-gpu; "
+            "run `pip install --force-reinstall --no-deps onnxruntime-gpu`"
+        )
+    return 'onnxruntime-gpu is not installed; with an NVIDIA GPU, run `pip install "onnxruntime-gpu[cuda,cudnn]"`'
 
 
 @cache

@@ -1,7 +1,9 @@
 """The networks on a GPU against the processor's."""
 
+import shutil
+from importlib import metadata
+
 import numpy as np
-import onnxruntime
 import pytest
 
 from bonaface import Verifier
@@ -14,8 +16,10 @@ from tests.captures import attack_clip, genuine_clip
 from tests.models import with_and_without_pair
 
 pytestmark = [
+    # Not by ONNX Runtime's providers: if its GPU build has been overwritten, these tests must fail and say so.
     pytest.mark.skipif(
-        "CUDAExecutionProvider" not in onnxruntime.get_available_providers(), reason="needs onnxruntime-gpu"
+        not (shutil.which("nvidia-smi") and any(metadata.distributions(name="onnxruntime-gpu"))),
+        reason="needs an NVIDIA GPU and onnxruntime-gpu",
     ),
     with_and_without_pair,
 ]

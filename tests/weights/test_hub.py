@@ -156,3 +156,15 @@ def test_a_models_folder_that_does_not_exist_is_an_error(alice, tmp_path, monkey
     monkeypatch.setenv("BONAFACE_MODELS", str(tmp_path / "modles"))
     with pytest.raises(ModelError, match=r"BONAFACE_MODELS names .*modles, which is not a folder"):
         alice.verify("alice", genuine_frame(50))
+
+
+def test_the_clients_telemetry_is_off_even_if_it_was_imported_first(hub, monkeypatch):
+    monkeypatch.setattr(constants, "HF_HUB_DISABLE_TELEMETRY", False)
+    monkeypatch.setattr("huggingface_hub.utils._headers.is_torch_available", lambda: True)
+    agents, answer = [], Handler.do_HEAD
+    monkeypatch.setattr(
+        Handler, "do_HEAD", lambda self: agents.append(self.headers["User-Agent"]) or answer(self)
+    )
+    files.fetch(WEIGHTS)
+    # With telemetry on, it goes on to list what else is installed.
+    assert {agent.split("; ")[-1].partition("/")[0] for agent in agents} == {"python"}

@@ -1,6 +1,7 @@
 import tempfile
 from unittest.mock import Mock
 
+import cv2
 import numpy as np
 import pytest
 from onnx import TensorProto
@@ -23,8 +24,10 @@ def twice_three(build):
 
 
 def test_a_graph_is_built_once_for_each_kind_of_processor(build, monkeypatch):
+    """The two differ in AVX-512 alone, and NumPy's account of them is the same, as it is on Windows."""
     assert (twice_three(build), twice_three(build), build.call_count) == (6, 6, 1)
-    monkeypatch.setattr(np, "show_config", lambda mode: {"SIMD Extensions": {"found": ["another"]}})
+    avx_512f, has = 13, cv2.checkHardwareSupport
+    monkeypatch.setattr(cv2, "checkHardwareSupport", lambda feature: has(feature) != (feature == avx_512f))
     assert (twice_three(build), build.call_count) == (6, 2)
 
 

@@ -63,6 +63,7 @@ def doctor() -> None:
 
     from bonaface.faces.haar import has_cascades
     from bonaface.recipes.presets import DEFAULT
+    from bonaface.runtime import gpu_build_fault
     from bonaface.store.database import default_location
     from bonaface.weights import catalogue, files
 
@@ -85,6 +86,7 @@ def doctor() -> None:
     )
     facts["default store"] = str(default_location())
     facts["ONNX Runtime's providers"] = ", ".join(onnxruntime.get_available_providers())
+    facts["ONNX Runtime's GPU build"] = gpu_build_fault() or "installed"
     if util.find_spec("torch"):
         import torch
 

@@ -1,6 +1,8 @@
 """The `bonaface` command, and the one place where a fault becomes a line and an exit status."""
 
 import importlib
+import io
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -50,6 +52,12 @@ def _without_secrets(message: str, words: Sequence[str]) -> str:
 
 
 class Commands(click.Group):
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        # Windows redirects output in a code page such as cp1252. A name that it lacks must not cost the verdict.
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")
+        return super().main(*arguments, **options)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(MODULES)
 

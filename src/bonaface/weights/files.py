@@ -35,11 +35,12 @@ def folders() -> list[Path]:
 
 def sha256(path: Path) -> str:
     status = path.stat()
-    return _remembered_sha256(path, status.st_ctime_ns, status.st_size)
+    return _remembered_sha256(path, status.st_ctime_ns, status.st_mtime_ns, status.st_size)
 
 
 @lru_cache(maxsize=64)
-def _remembered_sha256(path: Path, changed: int, size: int) -> str:
+def _remembered_sha256(path: Path, changed: int, written: int, size: int) -> str:
+    """On Windows, `changed` is when the file was created."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
@@ -83,8 +84,11 @@ def fetch(weights: Weights) -> Path:
 
 def download(weights: Weights, folder: Path) -> Path:
     """Download a file into `folder`. It takes its name only once it is whole and verified."""
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import constants, hf_hub_download
 
+    constants.HF_HUB_DISABLE_TELEMETRY = (
+        True  # It may have been imported before bonaface could set its switch.
+    )
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".download-", dir=folder) as scratch:
         try:

@@ -7,10 +7,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import numpy as np
+import cv2
 
 from bonaface.runtime import open_session
 from bonaface.weights import files
+
+HARDWARE_FEATURES = 512  # OpenCV's CV_HARDWARE_MAX_FEATURE
 
 
 def small_session(stem: str, build: Callable[[], bytes]) -> Any:
@@ -25,8 +27,9 @@ def _processor() -> str:
     """An optimised graph holds only for one version of ONNX Runtime, and one set of vector instructions."""
     import onnxruntime
 
-    instructions = np.show_config("dicts")["SIMD Extensions"]
-    return f"ort{onnxruntime.__version__}-{zlib.crc32(repr(instructions).encode()):08x}"
+    # OpenCV asks the processor. NumPy lists only what it was compiled for, which on Windows leaves out AVX-512.
+    instructions = bytes(map(cv2.checkHardwareSupport, range(HARDWARE_FEATURES)))
+    return f"ort{onnxruntime.__version__}-{zlib.crc32(instructions):08x}"
 
 
 def _optimised(graph: bytes) -> bytes:
