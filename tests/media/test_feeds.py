@@ -79,7 +79,7 @@ def test_a_real_server_is_waited_on_for_a_key_frame_but_not_for_ever(codec, tmp_
     certificate = write_certificate(tmp_path / "camera.pem")
     with mediamtx(certificate) as (url, _), publishing(url, NUMBERED[9], codec) as keys:
         with monkeypatch.context() as patch, pytest.raises(MediaError, match="no key frame came"):
-            patch.setattr(feeds, "KEY_FRAME_SECONDS", 0.2)
+            patch.setattr(feeds, "KEY_FRAME_SECONDS", 2)
             first_number(url)
         threading.Timer(1, keys.set).start()
         assert first_number(url) == 9
@@ -88,9 +88,10 @@ def test_a_real_server_is_waited_on_for_a_key_frame_but_not_for_ever(codec, tmp_
 def test_a_real_server_that_sends_nothing_until_a_key_frame_is_waited_on(tmp_path, monkeypatch):
     monkeypatch.setattr(feeds, "SILENCE_SECONDS", 1)
     certificate = write_certificate(tmp_path / "camera.pem")
-    with mediamtx(certificate) as (url, _), publishing(url, NUMBERED[9], skip=1) as keys:
-        threading.Timer(3.5, keys.set).start()
-        assert first_number(url) == 9
+    monkeypatch.setenv("BONAFACE_CA_FILE", str(certificate))
+    with mediamtx(certificate) as (plain, secure), publishing(plain, NUMBERED[9], skip=1) as keys:
+        threading.Timer(2.5, keys.set).start()
+        assert first_number(secure) == 9
 
 
 def test_a_real_server_is_read_over_tls_only_if_it_is_trusted(tmp_path, monkeypatch):

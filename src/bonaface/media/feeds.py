@@ -8,7 +8,7 @@ import ssl
 import threading
 import time
 from collections.abc import Callable, Generator, Iterator
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import count
@@ -18,7 +18,6 @@ import av
 import certifi
 import cv2
 import numpy as np
-from av.container import InputContainer
 
 from bonaface.errors import MediaError
 from bonaface.media.faults import reading
@@ -117,13 +116,13 @@ def _from_stream(url: str, name: str) -> Pictures:
     scheme = url.partition("://")[0]
     # FFmpeg's own list of authorities is at a path that many systems lack.
     ca_file = os.environ.get("BONAFACE_CA_FILE") or certifi.where()
-    options = (
-        STREAMS[scheme] | PROMPT | ({"tls_verify": "1", "ca_file": ca_file} if scheme in TLS_PORTS else {})
-    )
+    trust = {"tls_verify": "1", "ca_file": ca_file} if scheme in TLS_PORTS else {}
+    # Opening waits for the first packet, and some servers send none until a key frame.
+    timeouts, deadline = (KEY_FRAME_SECONDS, SILENCE_SECONDS), time.monotonic() + KEY_FRAME_SECONDS
     try:
-        with av.open(url, container_options=options, timeout=SILENCE_SECONDS) as container:
+        with av.open(url, container_options=STREAMS[scheme] | PROMPT | trust, timeout=timeouts) as container:
             stream = container.streams.video[0]
-            for picture in _from_key_frame(container, may_pause=scheme.startswith("rtsp")):
+            for picture in _from_key_frame(container.demux(stream), deadline):
                 yield picture and partial(upright, picture, name, aspect=pixel_aspect(stream))
         cause = "it ended"
     except av.ExitError:
@@ -131,30 +130,26 @@ def _from_stream(url: str, name: str) -> Pictures:
     except IndexError:
         cause = "it has no video"
     except av.FFmpegError as error:
-        maybe_tls = scheme in TLS_PORTS and error.errno == errno.EIO
-        cause = (maybe_tls and _tls_fault(url, ca_file)) or str(error.strerror)
+        fault = _tls_fault(url, ca_file) if trust and error.errno == errno.EIO else None
+        cause = fault or str(error.strerror)
     except TimeoutError:
         cause = f"no key frame came in {KEY_FRAME_SECONDS} seconds; shorten the camera's key frame interval"
     # Outside the handler, since FFmpeg's own error quotes the URL.
     raise MediaError(f"{name}: cannot read the stream: {cause}")
 
 
-def _from_key_frame(container: InputContainer, *, may_pause: bool) -> Iterator[av.VideoFrame | None]:
+def _from_key_frame(
+    packets: Iterator[av.Packet[av.VideoStream]], deadline: float
+) -> Iterator[av.VideoFrame | None]:
     """A stream is joined at any point, and what comes before a key frame cannot be decoded."""
-    deadline, packets = time.monotonic() + KEY_FRAME_SECONDS, partial(container.demux, video=0)
-    while True:
-        # Some RTSP servers send nothing until then.
-        with suppress(*(av.ExitError,) if may_pause else ()):
-            if (packet := next(packets(), None)) is None or not packet.size:
-                return
-            if packet.is_keyframe:
-                yield from packet.decode()
-                break
-        if time.monotonic() > deadline:
+    keyed = False
+    for packet in packets:
+        if keyed := keyed or packet.is_keyframe:
+            yield from packet.decode()
+        elif time.monotonic() > deadline:
             raise TimeoutError
-        yield None
-    for packet in packets():
-        yield from packet.decode()
+        else:
+            yield None
 
 
 def _tls_fault(url: str, ca_file: str) -> str | None:
