@@ -44,12 +44,13 @@ def test_every_field_survives_being_stored(seen):
 
 def test_the_full_example_sets_every_field():
     defaults = {item.name: item.default for item in fields(FULL) if item.default is not MISSING}
+    del defaults["subject"]  # Like the media's name, it is never stored.
     assert [name for name, default in defaults.items() if getattr(FULL, name) == default] == []
 
 
 def test_the_medias_name_is_not_stored():
     assert Observation.from_bytes(replace(FULL, media="passport.jpg").to_bytes()).media == ""
-    assert b"passport" not in replace(FULL, media="passport.jpg").to_bytes()
+    assert b"passport" not in replace(FULL, media="passport.jpg", subject="passport").to_bytes()
 
 
 def test_a_flipped_bit_anywhere_is_noticed_or_harmless():

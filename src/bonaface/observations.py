@@ -41,6 +41,7 @@ class Observation:
     skipped : how many frames were looked at and passed over.
     camera, light : the frames' size, and a coarse name for their brightness and colour.
     digest : the same for the same pixels, whether they came as a file, as bytes or as arrays.
+    subject : whose enrolment it is, if it was read from a store as one.
     features : measured as they are needed, so some may be missing, and a row that is yet to be measured is NaN.
     simulated, kinds : the features of simulations made from the faces, and the `Kind` of each row.
     """
@@ -59,6 +60,7 @@ class Observation:
     light: str = ""
     monochrome: bool = False
     digest: str = ""
+    subject: str = ""
     kinds: tuple[int, ...] = ()
     features: Measurements = field(default_factory=dict, repr=False)
     simulated: Measurements = field(default_factory=dict, repr=False)
@@ -78,6 +80,11 @@ class Observation:
     @property
     def commonest_faults(self) -> tuple[Reason, ...]:
         return tuple(reason for reason, _ in Counter(self.faults).most_common())
+
+    @property
+    def half_stops(self) -> float:
+        """The frames' brightness, with which the name of their light starts. It is NaN if that is unknown."""
+        return float(self.light.partition(" ")[0] or "nan")
 
     def has(self, names: Sequence[str]) -> bool:
         return all(name in self.features for name in names)
@@ -125,8 +132,12 @@ class Observation:
         return replace(self, kinds=self.kinds[:rows], simulated=simulated)
 
     def to_bytes(self) -> bytes:
-        """An NPZ file, which has a checksum and here no pickle. The media's name is left out."""
-        about = {item.name: getattr(self, item.name) for item in fields(self) if item.name != "media"}
+        """An NPZ file, which has a checksum and here no pickle. It names neither the media nor the subject."""
+        about = {
+            item.name: getattr(self, item.name)
+            for item in fields(self)
+            if item.name not in ("media", "subject")
+        }
         arrays = {}
         for part in ("features", "simulated"):
             arrays[part] = np.hstack(list(about[part].values()) or [np.empty((0, 0))])

@@ -65,3 +65,20 @@ def test_a_site_covers_what_resembles_it_and_at_a_high_level_all_frames_of_its_s
     level, where, camera, covered
 ):
     assert SETTINGS.covers(seen(0, where, camera=camera), site(seen(level, 0))) == covered
+
+
+def test_one_other_person_may_raise_the_bar_but_never_lower_it():
+    alice, mistake = seen(12, 0, subject="alice"), seen(-6, 1, subject="bob")
+    claim = Enrolments(Group([alice]), Group([alice, mistake]))
+    assert [bar(claim, 1), bar(site(seen(4, 0, subject="alice"), mistake), 1)] == pytest.approx(
+        [5, 0], abs=0.01
+    )
+    assert bar(site(alice, mistake, seen(-6, 1, subject="carol")), 1) == pytest.approx(-4, abs=0.01)
+    assert bar(site(alice, mistake), 0) == pytest.approx(5, abs=0.01)
+
+
+@pytest.mark.parametrize(("level", "light", "expected"), [(12, "13 0", 5), (12, "12 0", 3.65), (3, "8 0", 0)])
+def test_half_the_light_lowers_a_raised_bar_but_not_below_a_strangers(level, light, expected):
+    assert -evidence(own(seen(level, 0, light="14 0")), seen(0, 0, light=light)).scores == pytest.approx(
+        expected
+    )

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from bonaface.cues import Contrast
-from bonaface.cues.cue import Enrolments
+from bonaface.cues.cue import Enrolments, Group
 from bonaface.observations import Kind
 from tests.observations import observation, own, place, site
 
@@ -58,3 +58,12 @@ def test_it_needs_simulations():
 def test_only_what_looks_borderless_is_in_doubt():
     probe = observation(dict.fromkeys("ab", around([*Kind], 2)))
     assert SETTINGS.score(probe, own(enrolled())).allowance == pytest.approx([0, 0, 1], abs=0.15)
+
+
+def test_a_picture_that_was_enrolled_by_mistake_counts_for_its_own_name_alone():
+    alice, kinds = replace(enrolled(), subject="alice"), (*Kind,) * 8
+    picture = {view: around([Kind.BORDERLESS, Kind.BORDERED, Kind.BORDERED] * 8, 3) for view in "ab"}
+    real = dict.fromkeys("ab", around([Kind.BORDERLESS] * 4, 4))
+    mistake = observation(real, kinds=kinds, simulated=picture, subject="bob")
+    others, their_own = site(alice, mistake), Enrolments(Group([mistake]), Group([alice, mistake]))
+    assert scores(others)[2] < 0.15 < 0.4 < scores(their_own)[2]

@@ -76,6 +76,7 @@ def test_a_frozen_camera_is_a_retry_in_every_form_and_a_still_is_not(alice, tmp_
     results = [alice.verify("alice", [frame] * 5), alice.verify("alice", video), *alice.watch(video)]
     results.append([stream.push(frame) for _ in range(5)][-1])
     assert [(result.reasons, result.suspect) for result in results] == [(("frozen",), False)] * 4
+    assert alice.verify("alice", [genuine_frame(51), *[frame] * 20]).reasons == ("frozen",)
     assert alice.verify("alice", frame) and alice.verify("alice", [frame])
 
 

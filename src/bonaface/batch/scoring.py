@@ -13,11 +13,13 @@ from cachetools import LRUCache, cached
 from bonaface.batch.engines import Done, Engine, Threads
 from bonaface.batch.jobs import Extraction, Job
 from bonaface.errors import InputError, StoreError
+from bonaface.features.matchers import Matcher
 from bonaface.observations import Observation
 from bonaface.results import Result, Verdict
 from bonaface.runtime import parse_device
 from bonaface.store.contents import StoreState
 from bonaface.store.database import Database
+from bonaface.visible.judging.claims import conclude
 from bonaface.visible.judging.scorer import Scorer, UnmeasuredError
 from bonaface.visible.judging.site import CACHED_SCORERS, Site
 from bonaface.visible.observing.observer import LazyObservation
@@ -47,17 +49,21 @@ class Claim(Job):
 class _Judging(Extraction[Claim]):
     """From files to findings. Beyond the features of the group, it measures what a cue asks for."""
 
+    site: Site
     scorer: Callable[[str | None], Scorer]
 
     def output(self, job: Claim, read: LazyObservation) -> bytes:
-        return _encoded(self.scorer(job.subject).judge(read).result)
+        return _encoded(conclude(self.site, job.subject, self.scorer(job.subject), read).result)
 
 
 class Scoring:
     """Judges claims by the store as it is now. A scorer never changes, so the store is read only to make one."""
 
-    def __init__(self, store: Database, names: Iterable[str | None], device: str) -> None:
-        self._site = Site(store, device=device)
+    def __init__(
+        self, store: Database, names: Iterable[str | None], device: str, matcher: Matcher | None = None
+    ) -> None:
+        self._site = Site(store, device=device, matcher=matcher)
+        self.matcher = self._site.matcher()
         self._scorer = cached(LRUCache(CACHED_SCORERS), condition=threading.Condition())(self._load)
         states = {name: self._site.state(name) for name in dict.fromkeys(names)}
         self._states = {
@@ -80,8 +86,10 @@ class Scoring:
         # A GPU gains from large batches, so there every face gets every feature.
         first = recipe.policy.first_features if parse_device(device)[0] == "cpu" else recipe.measurements
         if isinstance(engine, Threads):
-            yield from engine(_Judging(recipe, device, first, scorer=self._scorer), claims)
+            yield from engine(_Judging(recipe, device, first, site=self._site, scorer=self._scorer), claims)
             return
+        if self.matcher and any(claim.subject for claim in claims):
+            raise InputError("a matcher runs on this machine alone, so use the default engine")
         # Other machines have no store, and cannot tell which faces need the costly cues. Those are sent again.
         left = list(range(len(claims)))
         for features in first, recipe.measurements:

@@ -31,7 +31,8 @@ def models() -> None:
 @click.option(
     "--all", "everything", is_flag=True, help="Also the networks of the paper-inception preset (770 MB)."
 )
-def download(folder: Path | None, everything: bool) -> None:
+@click.option("--matcher", type=click.Choice(["sface"]), help="Also this face recogniser (39 MB).")
+def download(folder: Path | None, everything: bool, matcher: str | None) -> None:
     """Put verified model files in FOLDER, or in the cache.
 
     Copy FOLDER to the offline machine, and name it there in BONAFACE_MODELS.
@@ -40,7 +41,8 @@ def download(folder: Path | None, everything: bool) -> None:
 
     folder = folder or Path(os.environ.get("BONAFACE_MODELS") or files.cache_folder()).expanduser()
     folder.mkdir(parents=True, exist_ok=True)
-    for weights in catalogue.CATALOGUE if everything else (catalogue.DINOV2_SMALL, *catalogue.OPTIONAL):
+    wanted = catalogue.CATALOGUE if everything else (catalogue.DINOV2_SMALL, *catalogue.OPTIONAL)
+    for weights in (*wanted, catalogue.SFACE) if matcher else wanted:
         try:
             path = files.find(weights) or files.download(weights, folder)
         except ModelError as error:

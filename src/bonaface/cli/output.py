@@ -9,9 +9,11 @@ import click
 
 from bonaface.errors import MediaError
 from bonaface.redaction import shown
-from bonaface.results import Result, Verdict
+from bonaface.results import Reason, Result, Verdict
 
 COLOURS = {Verdict.LIVE: "green", Verdict.ATTACK: "red", Verdict.RETRY: "yellow"}
+# Advice is for a person at a camera, and whoever reads a command's output may have only a file.
+FOR_FILES = {Reason.NO_FACE: "No face was found."}
 STATUSES = {Verdict.LIVE: 0, Verdict.ATTACK: 1, Verdict.RETRY: 3}
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, one line a result.")
@@ -41,9 +43,11 @@ def _parts(result: Result) -> str:
 def describe(result: Result) -> str:
     """One readable line."""
     line = f"{printable(result.media)}: {click.style(result.verdict, fg=COLOURS[result.verdict], bold=True)}"
+    if result.subject is not None:
+        line += f", {printable(result.subject)}"
     if result.score is not None:
         line += f" (score {result.score:.3f}, threshold {result.threshold:.3f}{_parts(result)})"
-    line += "".join(f" [{reason}] {reason.advice}" for reason in result.reasons)
+    line += "".join(f" [{reason}] {FOR_FILES.get(reason, reason.advice)}" for reason in result.reasons)
     return line + (f" (without {' and '.join(result.missing_models)})" if result.missing_models else "")
 
 

@@ -34,7 +34,9 @@ class Frozen(Cue):
         redrawing = min(
             ROUNDING + REDRAWING_A_SECOND * np.nan_to_num(np.ptp(observation.seconds)), MAX_REDRAWING
         )
-        moved = np.ptp(observation.features[self.name], axis=0).max() > redrawing
+        # A camera that is opened afresh may give one new frame, and then freeze.
+        frames = observation.features[self.name][1 if len(observation) > 4 else 0 :]
+        moved = np.ptp(frames, axis=0).max() > redrawing
         return Evidence(0 if moved else -1, objection=Reason.FROZEN)
 
 

@@ -1,7 +1,7 @@
 """The model of simulated recaptures: kernel regression to 1 on what is genuine, and to 0 on pictures of it."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Annotated
 
@@ -24,8 +24,22 @@ RIDGE_PER_SIMULATION = 0.047
 BORDERED_THETA, BORDERED_RIDGE = 4.0, 0.5
 NEW_CAMERA = 0.05  # Even its edges are a little astray on a camera that it has not met.
 
-type Model = tuple[tuple[str, ...], Expansion, int]
-"""The views that it reads, its regressions, and how many simulations it rests on."""
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """Three regressions on some views: fitted on all the samples, and then without each of the `enrolments` in turn."""
+
+    views: tuple[str, ...]
+    regressions: Expansion
+    simulations: int
+    enrolments: list[Observation]
+
+    def without(self, enrolments: Sequence[Observation | None], observation: Observation) -> np.ndarray:
+        """Shape (n_faces, n_enrolments, 3)."""
+        outputs = self.regressions(observation.rows(self.views)).reshape(len(observation), -1, 3)
+        return outputs[
+            :, [self.enrolments.index(one) + 1 if one in self.enrolments else 0 for one in enrolments]
+        ]
 
 
 class Contrast(Cue):
@@ -54,12 +68,18 @@ class Contrast(Cue):
     def score(self, observation: Observation, enrolments: Enrolments) -> Evidence:
         fitted = [group.model(self, partial(_fit_group, self, group)) for group in enrolments.groups]
         models = [model for group in fitted for model in group]
-        outputs = [expansion(observation.rows(names)) for names, expansion, _ in models]
-        live, borderless, familiar = np.average(outputs, axis=0, weights=[count for *_, count in models]).T
+        # A picture may have been enrolled by mistake, so a face scores as it would without any one of other people's.
+        own = {one.subject for one in enrolments.own.observations} if enrolments.own else set()
+        others = [one for model in models for one in model.enrolments if one.subject not in own]
+        outputs = [model.without([None, *others], observation) for model in models]
+        live, borderless, familiar = np.average(
+            outputs, axis=0, weights=[one.simulations for one in models]
+        ).T
         familiar = np.maximum(familiar, 0) + ORIGIN
         # A picture that fills the frame is what a new light or camera can be taken for. Edges and hands are not.
-        allowance = NEW_CAMERA + np.maximum(borderless, 0) / familiar
-        return Evidence(np.where(observation.close_ups, np.nan, live / familiar), allowance)
+        at_best = NEW_CAMERA + (live[0] + np.maximum(borderless[0], 0)) / familiar[0]
+        scores = (live / familiar).min(axis=0)
+        return Evidence(np.where(observation.close_ups, np.nan, scores), at_best - scores)
 
 
 def _fit_group(settings: Contrast, group: Group) -> list[Model]:
@@ -71,20 +91,21 @@ def _fit_group(settings: Contrast, group: Group) -> list[Model]:
     return [_fit(settings, names, enrolled) for names, enrolled in alike.items()]
 
 
-def _thinned(rows: np.ndarray, limit: int) -> np.ndarray:
-    """Spread evenly, so that every condition keeps some."""
-    return rows[spread(len(rows), limit)]
+def _thinned(mask: np.ndarray, limit: int) -> np.ndarray:
+    """The numbers of some of the rows that it picks, spread evenly so that every condition keeps some."""
+    return np.flatnonzero(mask)[spread(mask.sum(), limit)]
 
 
 def _fit(settings: Contrast, names: tuple[str, ...], enrolled: Sequence[Observation]) -> Model:
     simulated = np.vstack([one.simulated_rows(names) for one in enrolled])
     kinds = np.concatenate([one.kinds for one in enrolled])
-    variations, bordered, borderless = (
-        _thinned(simulated[kinds == kind], MAX_SIMULATED_ROWS) for kind in Kind
-    )
-    real = np.vstack([one.rows(names)[~np.array(one.close_ups)] for one in enrolled])
-    real = _thinned(real, max(MIN_GENUINE_ROWS, len(variations) // 4))
-    rows = np.vstack([real, variations, bordered, borderless])
+    variations, bordered, borderless = (_thinned(kinds == kind, MAX_SIMULATED_ROWS) for kind in Kind)
+    usable = ~np.concatenate([one.close_ups for one in enrolled])
+    real = _thinned(usable, max(MIN_GENUINE_ROWS, len(variations) // 4))
+    chosen, places = np.concatenate([variations, bordered, borderless]), range(len(enrolled))
+    rows = np.vstack([np.vstack([one.rows(names) for one in enrolled])[real], simulated[chosen]])
+    simulated_of = np.repeat(places, [len(one.kinds) for one in enrolled])[chosen]
+    owners = np.concatenate([np.repeat(places, [len(one) for one in enrolled])[real], simulated_of])
     live = np.arange(len(rows)) < len(real) + len(variations)
 
     widths = enrolled[0].widths(names)
@@ -100,5 +121,19 @@ def _fit(settings: Contrast, names: tuple[str, ...], enrolled: Sequence[Observat
     if settings.norm is not None:
         kernel = replace(kernel, weights=learn_weights(grams, 2.0 * live - 1, ridge, settings.norm))
     targets = np.column_stack([live, np.arange(len(rows)) >= len(rows) - len(borderless), np.ones(len(rows))])
-    alpha = solve_dense(np.tensordot(kernel.weights, grams, axes=1), targets, ridge)
-    return names, Expansion(kernel, rows, alpha), len(variations)
+    inverse = solve_dense(np.tensordot(kernel.weights, grams, axes=1), np.eye(len(rows)), ridge)
+    alpha = inverse @ targets
+    # Without one that gave most of the simulations, there would be too few left to judge by.
+    minor = [place for place in places if np.mean(simulated_of == place) <= 1 / 2]
+    alphas = [alpha, *(_left_out(inverse, alpha, owners == place) for place in minor)]
+    return Model(
+        names,
+        Expansion(kernel, rows, np.hstack(alphas)),
+        len(variations),
+        [enrolled[place] for place in minor],
+    )
+
+
+def _left_out(inverse: np.ndarray, alpha: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """The coefficients that a fit without these rows would give, from the inverse of the whole fit's matrix."""
+    return alpha - inverse[:, rows] @ np.linalg.solve(inverse[np.ix_(rows, rows)], alpha[rows])

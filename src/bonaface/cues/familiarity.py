@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import PositiveFloat, model_validator
 
 from bonaface.cues.cue import Cue, Enrolments, Evidence
-from bonaface.cues.resemblance import resemblance
+from bonaface.cues.resemblance import corroborated, resemblance
 from bonaface.observations import Observation
 
 
@@ -30,11 +30,9 @@ class Familiarity(Cue):
         return bool(enrolments.groups_having(self.features))
 
     def score(self, observation: Observation, enrolments: Enrolments) -> Evidence:
-        groups, kernels = (
-            enrolments.groups_having(self.features),
-            tuple(zip(self.features, self.thetas, strict=True)),
-        )
-        scores = resemblance(groups, kernels, self.features, observation).max(axis=1)
+        kernels = tuple(zip(self.features, self.thetas, strict=True))
+        near = resemblance(enrolments.groups_having(self.features), kernels, self.features, observation)
+        scores = corroborated(near, enrolments, self.features).max(axis=1)
         # Being unfamiliar is just what a new light would be, so it never makes an attack.
         return Evidence(scores, np.maximum(self.neutral - scores, 0))
 

@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 from pydantic import PositiveFloat
 
-from bonaface.cues.cue import Group
+from bonaface.cues.cue import Enrolments, Group
 from bonaface.kernel.gaussian import FusedKernel, squared_norms
 from bonaface.kernel.solvers import solve_dense
 from bonaface.observations import Observation
@@ -44,6 +44,22 @@ def resemblance(
     """From about 0 to about 1. A row for each face, and a column for each enrolment that has the features."""
     models = [group.model((kernels, *needs), partial(_fit, group, kernels, needs)) for group in groups]
     return np.hstack([model(seen) for model in models])
+
+
+def corroborated(near: np.ndarray, enrolments: Enrolments, needs: Sequence[str]) -> np.ndarray:
+    """Those resemblances, less the ones to the other person whom each face resembles most.
+
+    A picture may have been enrolled by mistake. So what speaks for a face must come from the claimed person, or from
+    two others. Where only one person is enrolled there is nobody else to ask, and they are believed.
+    """
+    subjects = np.array(
+        [one.subject for group in enrolments.groups_having(needs) for one in group.having(needs)]
+    )
+    if (subjects == subjects[0]).all():
+        return near
+    others = subjects != subjects[0] if enrolments.own else np.ones(len(subjects), bool)
+    nearest = subjects[np.where(others, near, -np.inf).argmax(axis=1)]
+    return np.where(subjects == nearest[:, None], 0, near)
 
 
 def _fit(group: Group, kernels: Kernels, needs: Sequence[str]) -> _Models:

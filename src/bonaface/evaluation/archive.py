@@ -13,6 +13,7 @@ from bonaface.batch.engines import LOCAL, Engine
 from bonaface.batch.jobs import named_files
 from bonaface.batch.scoring import Claim, ScoreRow, Scoring
 from bonaface.errors import MediaError
+from bonaface.features.matchers import Matcher, find_matcher
 from bonaface.manifests import ManifestRow, read_manifest, write_table
 from bonaface.manifests.score_files import JUDGEMENT
 from bonaface.manifests.vocabulary import NOT_ENROLLED, UNREADABLE
@@ -43,6 +44,7 @@ def score_archive(
     *,
     store: Location | None = None,
     device: str = "cpu",
+    matcher: Matcher | str | None = None,
     engine: Engine = LOCAL,
     progress: JobProgress = unwatched,
 ) -> Tally:
@@ -57,12 +59,13 @@ def score_archive(
     require_replaceable(out, BATCH_SCORES)
     names = [clean_name(item.subject) if item.subject else None for item in items]
     with closing(Database(store)) as database:
-        scoring = Scoring(database, names, device)
+        scoring = Scoring(database, names, device, find_matcher(matcher))
         claims = [scoring.claim(item.path, name) for item, name in zip(items, names, strict=True)]
         # In this order, each person's model is read and fitted once.
         jobs = sorted(filter(None, claims), key=lambda claim: claim.subject or "")
         with open_cache(unfinished) as cache:
-            settings = scoring.recipe, named_files(scoring.recipe), device
+            matching = scoring.matcher and (scoring.matcher.name, scoring.matcher.threshold)
+            settings = scoring.recipe, named_files(scoring.recipe), device, matching
             resumed = cache.fill(jobs, partial(scoring.judge, engine), settings, progress)
             scores = [_score_row(cache, claim) for claim in claims]
     _write(out, manifest.parent, items, scores)

@@ -15,14 +15,6 @@ from bonaface.errors import InputError, ModelError
 from bonaface.faces.detectors import load_detector
 from bonaface.weights import catalogue, files
 
-SFACE = catalogue.Weights(
-    name="face_recognition_sface_2021dec.onnx",
-    repository="opencv/face_recognition_sface",
-    revision="main",
-    sha256="0ba9fbfa01b5270c96627c4ef784da859931e02f04419c829e83484087c34e79",
-    filename="face_recognition_sface_2021dec.onnx",
-)
-
 
 @dataclass(frozen=True)
 class Matcher:
@@ -75,7 +67,7 @@ def _lock(name: str) -> threading.Lock:
 @cache
 def sface() -> Matcher:
     """OpenCV's recogniser, at the threshold that its authors publish. It aligns a face by YuNet's landmarks."""
-    recogniser = cv2.FaceRecognizerSF.create(str(files.fetch(SFACE)), "")
+    recogniser = cv2.FaceRecognizerSF.create(str(files.fetch(catalogue.SFACE)), "")
     files.fetch(catalogue.YUNET)
 
     def embed(portrait: np.ndarray) -> np.ndarray | None:
@@ -90,8 +82,12 @@ def sface() -> Matcher:
 BUILT_IN = {"sface": sface}
 
 
-def find_matcher(name: str) -> Matcher:
+def find_matcher(name: Matcher | str | None) -> Matcher | None:
     """A built-in one, or `module:object`. This imports, so it is for what a caller gives, and never for a store's."""
+    if isinstance(name, Matcher | None):
+        return name
+    if not isinstance(name, str):
+        raise InputError("give a function as a matcher with `Matcher(name, embed, threshold)`")
     if name in BUILT_IN:
         return BUILT_IN[name]()
     if ":" not in name:

@@ -74,7 +74,7 @@ class Verifier:
         learn: bool = False,
     ) -> None:
         self.store, extensions = Database(store), tuple(extensions)
-        matcher = matcher if isinstance(matcher, Matcher | None) else find_matcher(str(matcher))
+        matcher = find_matcher(matcher)
         self._site = Site(
             self.store, choose_recipe(preset, recipe, extensions), device, extensions, matcher, learn
         )

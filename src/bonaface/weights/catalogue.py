@@ -46,6 +46,13 @@ MINIFASNET_V1SE = replace(
     filename="minifasnet_v1se.onnx",
     earlier=(("MiniFASNetV1SE.onnx", "d819a69bac6b9ade2a0f4d9b60b618e1260f7bf3ba1fddff6c5d82131cb1083f"),),
 )
+SFACE = Weights(
+    name="face_recognition_sface_2021dec.onnx",
+    repository="opencv/face_recognition_sface",
+    revision="main",
+    sha256="0ba9fbfa01b5270c96627c4ef784da859931e02f04419c829e83484087c34e79",
+    filename="face_recognition_sface_2021dec.onnx",
+)
 VGG16 = Weights(
     name="vgg16.tv_in1k.safetensors",
     repository="timm/vgg16.tv_in1k",

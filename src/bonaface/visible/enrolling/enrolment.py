@@ -46,8 +46,9 @@ def require_usable(observation: Observation) -> None:
     """A quarter of the segments will do, since a folder of photos may have many that are of no use."""
     if 3 * len(observation) < len(observation.faults):
         reasons = observation.commonest_faults
+        advice = "No face was found." if reasons[0] is Reason.NO_FACE else reasons[0].advice
         raise EnrolmentError(
-            f"{observation.media}: too few usable faces ({', '.join(reasons)}). {reasons[0].advice}", reasons
+            f"{observation.media}: too few usable faces ({', '.join(reasons)}). {advice}", reasons
         )
 
 

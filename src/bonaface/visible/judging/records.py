@@ -60,7 +60,8 @@ def _observation(record: Record, if_damaged: str) -> Observation:
 
 def enrolled(record: Record, name: str) -> Observation:
     advice = "remove it, or restore the store from a backup"
-    return _observation(record, f"the enrolment {record.id} of {name!r} is damaged; {advice}")
+    seen = _observation(record, f"the enrolment {record.id} of {name!r} is damaged; {advice}")
+    return replace(seen, subject=name)
 
 
 def taught(record: Record, attack_type: str) -> Observation:
