@@ -83,6 +83,28 @@ def test_learned_weights_favour_the_view_that_separates():
     assert weights[0] > 2 * weights[1:].max()
 
 
+@pytest.mark.parametrize("model", [FisherNullSpace, SVDD, KernelPCA, GaussianProcess])
+def test_theta_is_given_for_all_views_or_for_each(model):
+    def scores(theta):
+        return model(VIEWS, theta=theta).fit(samples(20)).score_samples(samples(7, seed=1))
+
+    papers = [1 / pdist(view).mean() for view in np.split(samples(20), np.cumsum(VIEWS)[:-1], axis=1)]
+    assert scores(papers) == pytest.approx(scores(None))
+    assert scores(2.0) == pytest.approx(scores([2.0] * 3))
+    assert scores(2.0) != pytest.approx(scores(None), abs=0.01)
+
+
+def test_theta_multiplies_the_squared_distance():
+    model = FisherNullSpace(theta=0.3).fit([[0, 0]])
+    assert model.score_samples([[1, 2]]) == pytest.approx(np.exp(-0.3 * 5))
+
+
+@pytest.mark.parametrize("theta", [0, -1, np.nan, np.inf, [1, 2]])
+def test_an_unusable_theta_is_refused(theta):
+    with pytest.raises(ValueError, match="theta must be"):
+        FisherNullSpace(VIEWS, theta=theta).fit(samples(5))
+
+
 def test_views_must_cover_the_features():
     with pytest.raises(ValueError, match="do not split"):
         FisherNullSpace((3, 3)).fit(samples(5))

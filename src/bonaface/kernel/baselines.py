@@ -1,6 +1,7 @@
 """Three other one-class models on the same fused kernel, to compare the Fisher null-space with.
 
-`views` is as for `FisherNullSpace`. `contamination` is the share of the training set that `predict` rejects.
+`views` and `theta` are as for `FisherNullSpace`. `contamination` is the share of the training set that `predict`
+rejects.
 """
 
 from collections.abc import Sequence
@@ -10,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bonaface.errors import needing_extra
-from bonaface.kernel.estimator import KernelOutlierDetector
+from bonaface.kernel.estimator import KernelOutlierDetector, Theta
 from bonaface.kernel.gaussian import Expansion
 from bonaface.kernel.solvers import JITTER, solve_dense
 
@@ -25,8 +26,11 @@ class SVDD(KernelOutlierDetector):
     Every sample of a Gaussian kernel has length 1, so the ball's centre is the one-class SVM's solution.
     """
 
-    def __init__(self, views: Sequence[int] | None = None, *, contamination: float = 0.05) -> None:
+    def __init__(
+        self, views: Sequence[int] | None = None, *, theta: Theta = None, contamination: float = 0.05
+    ) -> None:
         self.views = views
+        self.theta = theta
         self.contamination = contamination
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
@@ -47,9 +51,15 @@ class KernelPCA(KernelOutlierDetector):
     """The subspace of feature space that holds a share `variance` of the samples' variance (Hoffmann)."""
 
     def __init__(
-        self, views: Sequence[int] | None = None, *, variance: float = 0.9, contamination: float = 0.05
+        self,
+        views: Sequence[int] | None = None,
+        *,
+        theta: Theta = None,
+        variance: float = 0.9,
+        contamination: float = 0.05,
     ) -> None:
         self.views = views
+        self.theta = theta
         self.variance = variance
         self.contamination = contamination
 
@@ -75,9 +85,15 @@ class GaussianProcess(KernelOutlierDetector):
     """Regression to 1 under a zero-mean prior, with observations of variance `noise` (Kemmler et al.)."""
 
     def __init__(
-        self, views: Sequence[int] | None = None, *, noise: float = 0.1, contamination: float = 0.05
+        self,
+        views: Sequence[int] | None = None,
+        *,
+        theta: Theta = None,
+        noise: float = 0.1,
+        contamination: float = 0.05,
     ) -> None:
         self.views = views
+        self.theta = theta
         self.noise = noise
         self.contamination = contamination
 

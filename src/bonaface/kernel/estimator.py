@@ -1,6 +1,7 @@
 """The one-class kernel Fisher null-space regression, as a scikit-learn outlier estimator."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -14,11 +15,14 @@ with needing_extra("papers"):
     from sklearn.base import BaseEstimator, OutlierMixin
     from sklearn.utils.validation import check_is_fitted, validate_data
 
+type Theta = float | Sequence[float] | None
+
 
 class KernelOutlierDetector(OutlierMixin, BaseEstimator):
     """What the one-class models on a fused kernel share. Subclasses add `fit` and `score_samples`."""
 
     views: Sequence[int] | None
+    theta: Theta
     offset_: float
 
     def _training_set(self, X: ArrayLike) -> tuple[np.ndarray, FusedKernel]:
@@ -26,7 +30,13 @@ class KernelOutlierDetector(OutlierMixin, BaseEstimator):
         widths = (samples.shape[1],) if self.views is None else tuple(self.views)
         if sum(widths) != samples.shape[1] or min(widths) < 1:
             raise ValueError(f"views {widths} do not split the {samples.shape[1]} features of X")
-        return samples, FusedKernel.from_samples(samples, widths)
+        kernel = FusedKernel.from_samples(samples, widths)
+        if self.theta is None:
+            return samples, kernel
+        thetas = np.asarray(self.theta, np.float64)
+        if thetas.shape not in ((), (len(widths),)) or not np.all((thetas > 0) & np.isfinite(thetas)):
+            raise ValueError(f"theta must be a positive number, or one for each of the {len(widths)} views")
+        return samples, replace(kernel, thetas=np.full(len(widths), thetas))
 
     def _probes(self, X: ArrayLike) -> np.ndarray:
         check_is_fitted(self)
@@ -50,6 +60,8 @@ class FisherNullSpace(KernelOutlierDetector):
     Parameters
     ----------
     views : how many columns of X each view has, in order. By default X is one view.
+    theta : in exp(-theta * squared distance), for all views or for each. By default it is the paper's: the
+        reciprocal of the mean distance between the samples, in each view.
     n_nonzero : how many samples the sparse solution keeps, or None for the dense one.
     ridge : added to the diagonal of K in the dense solution.
     contamination : the share of normal samples that `predict` should reject.
@@ -67,11 +79,13 @@ class FisherNullSpace(KernelOutlierDetector):
         self,
         views: Sequence[int] | None = None,
         *,
+        theta: Theta = None,
         n_nonzero: int | None = 5,
         ridge: float = 0.0,
         contamination: float = 0.05,
     ) -> None:
         self.views = views
+        self.theta = theta
         self.n_nonzero = n_nonzero
         self.ridge = ridge
         self.contamination = contamination
