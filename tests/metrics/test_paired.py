@@ -14,14 +14,15 @@ def system(wrong, person):
     ("varying", "second"),
     [(False, (0.8, 0.02)), (False, (0.7, 0.15)), (True, (0.7, 0.15)), (True, (0.05, 0.05))],
 )
-def test_coverage_holds_when_a_few_people_try_ten_times_as_often(varying, second):
-    random, first, covered = np.random.default_rng(0), (0.8, 0.02), 0
+def test_coverage_holds_when_some_of_the_people_tested_try_ten_times_as_often(varying, second):
+    random, first, covered = np.random.default_rng(0), (0.8, 0.02), []
     for _ in range(150):
         person, busy = crowd(random, 30, varying)
         both = [system(random.random(len(busy)) < np.where(busy, *own), person) for own in (first, second)]
-        low, high = paired_intervals(*both)["bpcer"]
-        covered += low <= population_rate(*first) - population_rate(*second) <= high
-    assert covered / 150 >= 0.95
+        if busy.any():  # Otherwise the method's bound on attempts is broken.
+            low, high = paired_intervals(*both)["bpcer"]
+            covered.append(low <= population_rate(*first) - population_rate(*second) <= high)
+    assert np.mean(covered) >= 0.95
 
 
 def test_pairing_shows_a_difference_that_the_separate_intervals_hide():

@@ -1,9 +1,12 @@
 """Confidence intervals that resample people, because one person's presentations are not independent.
 
-Each draw gives every person a random weight (the Bayesian bootstrap). On its own that would give an interval
-of no width when nobody erred, so the draws include one person not yet seen, who is always wrong for the upper
-limit and always right for the lower (Gaffke's bound). With one presentation a person this is the
-Clopper-Pearson interval, and more frames of the same people do not narrow it.
+The method is Gaffke's bound, as in Learned-Miller and Thomas, "A New Confidence Interval for the Mean of a Bounded
+Random Variable" (2019). Each draw gives every person a random weight, as the Bayesian bootstrap does, and adds one
+person not yet seen, who is always wrong for the upper limit and always right for the lower. With one presentation a
+person this is the Clopper-Pearson interval, and more frames of the same people do not narrow it.
+
+The method needs a bound on what one person can contribute, so the unseen one makes as many presentations as the
+busiest who was seen. benchmarks/metrics.py measures the coverage, both where that bound holds and where it does not.
 """
 
 import numpy as np
@@ -19,22 +22,18 @@ DRAWS = 4000
 # Beyond this, people are drawn in groups. That bounds the work, and can only widen an interval.
 MAX_PEOPLE = 2000
 CURVE_POINTS = 256
-# With fewer, a group of one in twenty is missing from more samples than the upper limit may fail in.
-FEW_PEOPLE = 72
-# At the upper limit the unseen person's weight is 3.7, which makes this share a third of the whole.
-STAND_IN_SHARE = 1 / 7
 
 
 class Resampling:
     """Seeded draws of people. A rate comes as its lower and upper version in each: shape (2, DRAWS, ...)."""
 
-    def __init__(self, subject: Categories, paired: bool) -> None:
-        self.subject, self.paired = subject.codes, paired
+    def __init__(self, subject: Categories) -> None:
+        self.subject = subject.codes
         self.person = subject.codes % MAX_PEOPLE
         self.people = min(len(subject.names), MAX_PEOPLE)
-        random = np.random.default_rng(0)
-        self.unseen = random.standard_exponential((DRAWS, 1))
-        self.weights = random.standard_exponential((DRAWS, self.people))
+        # Exact quantiles, and a stream of weights for each person, keep chance from moving a limit as people are added.
+        self.unseen = -np.log((np.arange(DRAWS)[:, None] + 0.5) / DRAWS)
+        self.weights = np.random.default_rng(0).standard_exponential((self.people, DRAWS)).T
 
     def rate(self, wrong: Mask, among: Mask) -> Floats:
         errors = np.bincount(self.person[wrong & among], minlength=self.people)
@@ -43,25 +42,9 @@ class Resampling:
     def rates(self, errors: NDArray[np.intp], among: Mask) -> Floats:
         """From each person's errors at several thresholds, shape (people, thresholds)."""
         totals = np.bincount(self.person[among], minlength=self.people)
-        unseen = self.unseen * unseen_attempts(np.bincount(self.subject[among]), self.paired)
+        unseen = self.unseen * np.bincount(self.subject[among]).max()
         drawn = self.weights @ errors.astype(np.float64)
         return np.stack([drawn, drawn + unseen]) / (self.weights @ totals[:, None] + unseen)
-
-
-def unseen_attempts(attempts: NDArray[np.intp], paired: bool) -> float:
-    """How many presentations the person not yet seen makes, from how many each of the others made.
-
-    As many as the busiest, at least. But those who fail try most: if one person in twenty makes ten times the
-    attempts, they make a third of them all, and a small sample often has none of them. The unseen person then
-    stands in for them, unless nobody tried twice.
-
-    Under so wide a margin hardly any difference could be shown, so for a difference, counts that are equal to
-    within a tenth are taken to be fixed by a protocol.
-    """
-    attempts = attempts[attempts > 0]
-    busiest = float(attempts.max())
-    fixed = busiest <= (1.1 * np.median(attempts) if paired else 1)
-    return busiest if fixed or len(attempts) >= FEW_PEOPLE else max(busiest, STAND_IN_SHARE * attempts.sum())
 
 
 def interval(draws: Floats) -> Interval:
@@ -77,25 +60,35 @@ def confidence_intervals(scores: Scores, threshold: float) -> dict[str, Interval
     return {name: interval(draws) for name, draws in draw_rates(scores, threshold).items()}
 
 
-def draw_rates(scores: Scores, threshold: float, *, paired: bool = False) -> dict[str, Floats]:
-    """Each rate in every draw. The same subjects give the same draws, so that systems can be `paired`."""
+def draw_rates(scores: Scores, threshold: float) -> dict[str, Floats]:
+    """Each rate in every draw. The same subjects give the same draws, so that systems can be paired."""
     scores = scores.attributable()
     if scores.subject is None:
         return {}
-    resampling = Resampling(scores.subject, paired)
+    resampling = Resampling(scores.subject)
     accepted = scores.score >= threshold
     draws = {}
     if scores.bona_fide.any():
         draws["bpcer"] = resampling.rate(~accepted, scores.bona_fide)
     if scores.attack_masks:
         by_type = [resampling.rate(accepted, mask) for mask in scores.attack_masks.values()]
-        draws["apcer"] = np.max(by_type, axis=0)
+        draws["apcer"] = worst_of(np.array(by_type))
         draws["apcer_pooled"] = resampling.rate(accepted, ~scores.bona_fide)
     if scores.has_both_classes:
         draws["acer"] = (draws["apcer"] + draws["bpcer"]) / 2
         draws["hter"] = (draws["apcer_pooled"] + draws["bpcer"]) / 2
         draws |= curve_draws(scores, resampling)
     return draws
+
+
+def worst_of(rates: Floats) -> Floats:
+    """The draws of the highest of several rates, from shape (rates, 2, DRAWS).
+
+    One of many rates is bound to look high by chance, so the lower version divides its tail among them (Bonferroni).
+    """
+    lower, upper = rates.max(axis=0)
+    ranks = lower.argsort().argsort()
+    return np.stack([np.sort(rates[:, 0]).max(axis=0)[ranks // len(rates)], upper])
 
 
 def curve_draws(scores: Scores, resampling: Resampling) -> dict[str, Floats]:

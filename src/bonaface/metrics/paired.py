@@ -19,7 +19,7 @@ class Judgements:
 
     @cached_property
     def draws(self) -> dict[str, Floats]:
-        return draw_rates(self.scores, self.threshold, paired=True)
+        return draw_rates(self.scores, self.threshold)
 
     @cached_property
     def error_by_person(self) -> Floats:

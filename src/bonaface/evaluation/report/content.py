@@ -13,7 +13,8 @@ from bonaface.evaluation.report.plots import Legend
 NOTHING = "\N{EN DASH}"
 RATE_NAMES = {"apcer": "APCER", "bpcer": "BPCER", "acer": "ACER", "eer": "EER*", "auc": "AUC*"}
 HOW_TO_READ = (
-    "Ranges are 95% intervals that resample people, and are wide when people are few. A retry counts against a "
+    "Ranges are 95% intervals that resample people, and are wide when people are few. They assume "
+    "that nobody tries more often than the busiest person here. A retry counts against a "
     "bona fide trial and is never an accepted attack. Figures marked * do not use the threshold: they place "
     "their own on these same trials, which a deployment cannot do."
 )
