@@ -1,10 +1,12 @@
 import statistics
 
+import numpy as np
 import pytest
 
 from bonaface.evaluation.studies import Findings, variants
 from bonaface.evaluation.study_tables import published, tables_of
 from bonaface.evaluation.trials import Trial
+from bonaface.kernel import SVDD, FisherNullSpace, GaussianProcess, KernelPCA
 from bonaface.recipes.presets import PRESETS
 from bonaface.results import Verdict
 
@@ -44,6 +46,14 @@ def test_every_published_row_has_a_variant_and_its_mean_adds_up(study):
 def test_a_dataset_is_set_beside_its_own_column_only_under_the_papers_protocol(dataset, protocol, theirs):
     (table,) = tables_of("kernels", findings("kernels"), dataset, protocol)
     assert table.rows[-1] == ["All views", "25.00", "25.00", "87.50", theirs]
+
+
+def test_the_fisher_model_and_its_rivals_all_give_raw_scores():
+    enrolled, probes = np.random.default_rng(0).normal(size=(2, 20, 6))
+    models = SVDD, KernelPCA, GaussianProcess, FisherNullSpace
+    for variant, model in zip(variants("baselines", PRESETS["paper"]), models, strict=True):
+        expected = model((4, 2)).fit(enrolled).score_samples(probes)
+        assert variant.fit(enrolled, (4, 2)).score(probes) == pytest.approx(expected)
 
 
 def test_comparisons_are_in_each_datasets_own_metric():

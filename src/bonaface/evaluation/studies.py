@@ -73,7 +73,7 @@ def variants(study: str, recipe: Recipe) -> list[Variant]:
             Variant("Mean of probabilities", probabilistic),
         ]
     baselines = [Variant(name, partial(_baseline, model)) for name, model in BASELINES.items()]
-    return [*baselines, Variant(FISHER, probabilistic)]
+    return [*baselines, Variant(FISHER, raw)]
 
 
 def run_study(study: str, runner: RecipeRunner, protocol: Protocol) -> dict[str, Findings]:

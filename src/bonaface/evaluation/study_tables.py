@@ -105,7 +105,10 @@ def _comparisons(ours: Mapping[str, Mapping[str, Cell]], dataset: str | None) ->
     """On one of the paper's datasets, its tables for it. On other data, its figures for the same four methods."""
     metrics = ["APCER", "BPCER", "ACER", "HTER", "EER", "AUC"]
     rows = [[name, *(figures[metric] for metric in metrics)] for name, figures in ours.items()]
-    note = f"{NOTE} APCER, BPCER and ACER are means and deviations over folds."
+    note = (
+        f"{NOTE} APCER, BPCER and ACER are means and deviations over folds. Every method scores a presentation by "
+        "the mean of its frames' raw scores. The paper's own figures for the Fisher null-space use probabilities."
+    )
     tables = [ReportTable(TITLES["baselines"], ["Method", *metrics], rows, note)]
     if dataset is None:
         shared = [table for table in published()["comparisons"] if ours.keys() <= table["methods"].keys()]
