@@ -46,14 +46,14 @@ def test_bobs_reference_values_are_reproduced(data, criterion):
 def test_the_first_file_sets_thresholds_for_the_last(dev, held_out):
     found = figures(dev, held_out)
     assert (found["threshold"], found["threshold_source"]) == (2, "eer, chosen on dev.csv")
-    assert (found["apcer"], found["bpcer"], found["bpnrr"], found["eer"]) == (1, 0, 0.5, 0)
-    assert (found["match_threshold"], found["iapar"], found["riapar"]) == (7, 0.5, 0.5)
+    assert (found["apcer"], found["bpcer"], found["bpnrr"], found["eer"]) == (1, 0.5, 0.5, 0.5)
+    assert (found["match_threshold"], found["iapar"], found["riapar"]) == (7, 0.5, 1)
     assert "these same scores" in found["dev"]["threshold_source"]
 
 
-def test_non_responses_can_count_as_refusals(held_out):
-    found = figures(held_out, "--threshold", 4.5, "--non-responses", "refuse", "--no-intervals")
-    assert (found["bpcer"], found["intervals"], found["threshold_source"]) == (0.5, None, "given by the user")
+def test_non_responses_can_be_left_out(held_out):
+    found = figures(held_out, "--threshold", 4.5, "--non-responses", "exclude", "--no-intervals")
+    assert (found["bpcer"], found["intervals"], found["threshold_source"]) == (0, None, "given by the user")
 
 
 def test_the_text_labels_both_apcers_and_cannot_steer_the_terminal(dev, held_out):
@@ -108,14 +108,20 @@ def test_a_file_that_score_wrote_gives_the_doors_own_rates(tmp_path, second, rep
 
 def test_a_files_own_threshold_gives_way_to_the_options(tmp_path):
     (tmp_path / "door.csv").write_text(DOOR.format(0.65))
-    assert figures(tmp_path / "door.csv", "--threshold", 0.5)["bpcer"] == 0
+    assert figures(tmp_path / "door.csv", "--threshold", 0.5)["bpcer"] == 1 / 4
     assert figures(tmp_path / "door.csv", "--criterion", "eer")["threshold_source"].startswith("eer")
-    assert figures(tmp_path / "door.csv", "--non-responses", "exclude")["bpcer"] == 1 / 3
+    assert figures(tmp_path / "door.csv", "--non-responses", "exclude")["bpcer"] == 0
 
 
 def test_a_passing_score_that_was_overruled_is_still_a_refusal(tmp_path):
     (tmp_path / "door.csv").write_text(DOOR.format(0.65).replace("0.7,live", "0.7,attack"))
     assert figures(tmp_path / "door.csv")["apcer"] == 0
+
+
+@pytest.mark.parametrize("cells", ["0.1,live", ",Live"])
+def test_a_live_verdict_without_a_passing_score_is_named(tmp_path, cells):
+    (tmp_path / "door.csv").write_text(DOOR.format(0.65).replace("0.7,live", cells))
+    assert "row 7: its verdict is live, but" in run(tmp_path / "door.csv").stderr
 
 
 def test_a_score_without_its_threshold_is_named(tmp_path):

@@ -199,6 +199,7 @@ def test_a_development_set_sets_the_threshold_unless_the_products_is_asked_for(s
         ({"criterion": "eer"}, "no development set"),
         ({"criterion": "best"}, "unknown criterion"),
         ({"studies": ["kernel"]}, "no study 'kernel'"),
+        ({"views": ["R9"]}, "no view 'R9'; choose from R1, context"),
         ({"threshold": float("nan")}, "finite"),
         ({"system": "minifasnet"}, "do not go with --system"),
         ({"protocol": "grandtest"}, "no protocol"),
@@ -223,6 +224,12 @@ def test_the_studies_agree_with_the_run_and_with_each_other(synthetic):
         "Gaussian process",
         "Fisher null-space",
     ]
+
+
+def test_a_view_chosen_by_name_is_judged_alone(synthetic):
+    summary = run(synthetic, views=["context"], studies=["kernels"])
+    assert summary["facts"]["Views"] == "context"
+    assert list(table(summary, "Kernels")) == ["context", "All views"]
 
 
 def test_the_command_writes_a_report_with_faces_only_on_request(synthetic):

@@ -11,7 +11,7 @@ from bonaface.errors import InputError
 from bonaface.evaluation.breakdown import measure_trials
 from bonaface.evaluation.report import ReportFigure, ReportTable, write_report
 from bonaface.evaluation.score_metrics import measure_files
-from bonaface.evaluation.trials import Trial, at_threshold
+from bonaface.evaluation.trials import Trial
 from bonaface.manifests import Label, ManifestRow, read_table
 from bonaface.results import Reason, Result, Verdict
 
@@ -60,11 +60,11 @@ def test_verdicts_are_what_is_counted():
 
 @pytest.mark.parametrize(("other_threshold", "reported"), [(0.5, 0.5), (0.65, 0)])
 def test_the_score_file_reproduces_the_figures(tmp_path, other_threshold, reported):
-    trials = [*TRIALS[:4], *at_threshold(TRIALS[4:], other_threshold)]
+    trials = [*TRIALS[:4], *(trial.at(other_threshold) for trial in TRIALS[4:])]
     summary, page = report(tmp_path, trials, dev_trials=TRIALS[:4])
     assert json.loads((tmp_path / "metrics.json").read_text())["threshold"] == reported
     files = tmp_path / "scores-dev.csv", tmp_path / "scores-eval.csv"
-    again = measure_files(*files, threshold=reported, exclude_non_responses=False)
+    again = measure_files(*files, threshold=reported)
     for name in ("apcer", "apcer_by_type", "bpcer", "acer", "hter", "eer", "auc", "intervals"):
         assert (again[name], again["dev"][name]) == (summary[name], summary["dev"][name])
     assert measure_files(files[1])["counts"] == summary["counts"]
@@ -99,8 +99,8 @@ def test_a_run_with_little_to_count_still_has_a_report(tmp_path, rows, bpcer):
     assert "Score distributions" in page
 
 
-def test_no_threshold_undoes_a_retry():
-    verdicts = [trial.verdict for trial in at_threshold(TRIALS, 0)]
+def test_no_threshold_undoes_a_retry_whose_score_passed():
+    verdicts = [trial.at(0).verdict for trial in TRIALS]
     assert verdicts == [LIVE, RETRY, LIVE, RETRY, LIVE, LIVE, LIVE, LIVE]
 
 

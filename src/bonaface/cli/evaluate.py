@@ -33,6 +33,13 @@ FOLDER = click.Path(file_okay=False, path_type=Path)
 )
 @click.option("--threshold", type=float, help="The lowest score that is live, in place of the system's own.")
 @click.option("--frames", type=click.IntRange(1, 500), help="How many to take from each presentation.")
+@click.option(
+    "--view",
+    "views",
+    multiple=True,
+    metavar="NAME",
+    help="Keep only this view of the recipe. May be repeated.",
+)
 @click.option("--site", is_flag=True, help="Enrol a fold's people in one store, not each in their own.")
 @click.option(
     "--criterion",

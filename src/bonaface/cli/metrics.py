@@ -35,8 +35,9 @@ FILE = click.Path(dir_okay=False, path_type=Path)
 @click.option(
     "--non-responses",
     type=click.Choice(["exclude", "refuse"]),
-    help="Leave rows without a score out of the error rates, or count them as refused.  "
-    "[default: refuse at a file's own threshold, else exclude]",
+    default="refuse",
+    show_default=True,
+    help="Count retries and rows without a score as refused, or leave them out of the error rates.",
 )
 @click.option("--intervals/--no-intervals", default=True, help="95% intervals that resample people.")
 @click.option("--write", type=FILE, help="Also write the last file here, in the form that bob reads.")
@@ -48,7 +49,7 @@ def metrics(
     criterion: str | None,
     far_value: float | None,
     match_threshold: float | None,
-    non_responses: str | None,
+    non_responses: str,
     intervals: bool,
     write: Path | None,
     as_json: bool,
@@ -75,7 +76,7 @@ def metrics(
         criterion=criterion,
         far=0.1 if far_value is None else far_value,
         match_threshold=match_threshold,
-        exclude_non_responses=None if non_responses is None else non_responses == "exclude",
+        exclude_non_responses=non_responses == "exclude",
         intervals=intervals,
     )
     if write is not None:
@@ -113,7 +114,7 @@ def describe(summary: dict[str, Any]) -> Iterator[str]:
     yield line("ACER (worst type)", summary["acer"], "acer")
     yield line("HTER (pooled)", summary["hter"], "hter")
 
-    yield f"Non-responses, {summary['non_responses']}"
+    yield f"Non-responses (retries), {summary['non_responses']}"
     yield line("APNRR", summary["apnrr"], count=counts["attack_non_responses"])
     yield line("BPNRR", summary["bpnrr"], count=counts["bona_fide_non_responses"])
 

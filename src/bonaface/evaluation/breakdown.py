@@ -24,7 +24,7 @@ MAX_GROUPS = 50
 
 
 def measure_trials(
-    trials: Sequence[Trial], threshold_source: str, *, margins: bool = False
+    trials: Sequence[Trial], threshold_source: str, *, margins: bool = False, foreign: bool = False
 ) -> dict[str, Any]:
     """Everything in metrics.json. A retry counts against a bona fide trial, and is never an accepted attack.
     A trial that was never read counts only under `unread` and `retry_reasons`.
@@ -41,7 +41,8 @@ def measure_trials(
     by_subject = {name: person(own) for name, own in grouped(trials, lambda trial: trial.subject).items()}
     eers = [row["eer"] for row in by_subject.values() if row["eer"] is not None]
     ideal = rates(at_each_persons_eer(trials))
-    return summarise(as_scores(trials, threshold), threshold or 0.0, threshold_source, unread=unread) | {
+    scores = as_scores(trials, threshold)
+    return summarise(scores, threshold or 0.0, threshold_source, unread=unread, foreign=foreign) | {
         "score_kind": "margin" if threshold is None else "raw",
         "distinct_presentations": {
             "bona_fide": len({trial.name for trial in trials if trial.bona_fide}),

@@ -18,7 +18,7 @@ def measure_systems(systems: Sequence[System], warnings: Sequence[str]) -> dict[
     figures: list[dict[str, Any]] = [
         {"name": system.name, "file": system.file.as_posix()}
         | (
-            measure_trials(system.trials, system.threshold_source)
+            measure_trials(system.trials, system.threshold_source, foreign=system.foreign)
             if len(systems) == 1
             else measure(system, own)
         )
@@ -52,7 +52,7 @@ def judgements(trials: Sequence[Trial]) -> Judgements:
 
 
 def measure(system: System, judged: Judgements) -> dict[str, Any]:
-    return summarise(judged.scores, judged.threshold, system.threshold_source) | {
+    return summarise(judged.scores, judged.threshold, system.threshold_source, foreign=system.foreign) | {
         "score_kind": "margin" if common_threshold(system.trials) is None else "raw",
         "by_group": {
             column: {value: rates(members) for value, members in groups.items()}

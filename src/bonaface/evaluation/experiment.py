@@ -38,6 +38,7 @@ def run_experiment(
     system: str | Path | Callable[..., Any] | None = None,
     threshold: float | None = None,
     frames: int | None = None,
+    views: Sequence[str] = (),
     site: bool = False,
     criterion: str | None = None,
     studies: Sequence[str] = (),
@@ -54,6 +55,7 @@ def run_experiment(
     system : what to evaluate in place of a recipe: a name, a function or a class, as in docs/evaluation.md.
     threshold : the lowest score that is live, in place of the system's own.
     frames : how many to take from each presentation, in place of the recipe's numbers.
+    views : the names of those of the recipe's views to keep. By default it keeps them all.
     site : enrol each cohort in one store, rather than each person in their own.
     criterion : `product` for its own threshold, or how to choose one on each fold's development set. By
         default `eer`, unless the protocol has no such sets or a `threshold` is given.
@@ -65,9 +67,9 @@ def run_experiment(
         from bonaface.evaluation.study_tables import TITLES, study_tables  # They need the `papers` extra.
     if unknown := [study for study in studies if study not in TITLES]:
         raise InputError(f"there is no study {unknown[0]!r}; choose from {', '.join(TITLES)}")
-    if system is not None and (recipe or site or studies):
+    if system is not None and (recipe or views or site or studies):
         raise InputError(
-            "a preset, a recipe, --site and --study are bonaface's own, and do not go with --system"
+            "a preset, a recipe, --view, --site and --study are bonaface's own, and do not go with --system"
         )
     dataset = open_dataset(source)
     plan = dataset.protocol(protocol)
@@ -77,7 +79,9 @@ def run_experiment(
         raise InputError("--cache cannot tell when the models of your own code change; leave it out")
     if other is None or other.enrols:
         _require_someone_to_enrol(plan, with_strangers=other is None)
-    recipe = runnable(_with_frames(other.recipe if other else pin(recipe or DEFAULT), frames))
+    recipe = runnable(
+        _with_frames(other.recipe if other else pin(_with_views(recipe or DEFAULT, views)), frames)
+    )
     own_threshold = other.threshold if other else recipe.policy.threshold
     fixed = own_threshold if threshold is None else threshold
     if fixed is None and criterion == PRODUCT:
@@ -109,7 +113,16 @@ def run_experiment(
             tables=[*tables, *_not_enrolled(runner, dev + test), *readings.tables()],
             warnings=readings.warnings(),
             thumbnail=partial(_thumbnail, runner) if thumbnails else None,
+            foreign=isinstance(other, Code),
         )
+
+
+def _with_views(recipe: Recipe, names: Sequence[str]) -> Recipe:
+    known = {view.name: view for view in recipe.features.views}
+    if unknown := [name for name in names if name not in known]:
+        raise InputError(f"{recipe.name} has no view {unknown[0]!r}; choose from {', '.join(known)}")
+    kept = [view.model_dump() for name, view in known.items() if name in names]
+    return overridden(recipe, views=kept) if kept else recipe
 
 
 def _with_frames(recipe: Recipe, frames: int | None) -> Recipe:
@@ -177,7 +190,7 @@ def _trials(
 
 def _chosen_threshold(runner: Runner, dev: Sequence[Scored], criterion: str, fold: str) -> float:
     scores = raw_scores([scored.trial() for scored in dev])
-    if not scores.responses().has_both_classes:
+    if not scores.scored().has_both_classes:
         causes = [*runner.refused.values(), *runner.readings.unreadable.values()]
         raise InputError(
             f"too little of the development set of {fold} could be judged to choose a threshold"

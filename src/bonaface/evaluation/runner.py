@@ -193,10 +193,8 @@ class RecipeRunner(Runner):
         own_boxes = "" if self.dataset.kind in ("manifest", "nuaa") else ", at the dataset's own positions"
         return {
             "Stores": "One for each cohort (site)" if self.site else "One for each person (solo)",
-            "Recipe": (
-                f"{recipe.name}: {len(recipe.features.views)} views "
-                f"through {', '.join(networks)}, on {self.device}"
-            ),
+            "Recipe": f"{recipe.name}, through {', '.join(networks)}, on {self.device}",
+            "Views": ", ".join(view.name for view in recipe.features.views),
             "Cues": ", ".join(cue.name for cue in recipe.policy.cues),
             "Photometric normalisation": ", ".join(
                 dict.fromkeys(view.photometric for view in recipe.features.views)

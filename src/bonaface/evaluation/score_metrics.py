@@ -19,24 +19,22 @@ def measure_files(
     criterion: str | None = None,
     far: float = 0.1,
     match_threshold: float | None = None,
-    exclude_non_responses: bool | None = None,
+    exclude_non_responses: bool = False,
     intervals: bool = True,
 ) -> dict[str, Any]:
     """The figures of the last file, at thresholds given or chosen on the first, whose own are under `dev`.
 
-    A single file that records its threshold is judged at that, unless a threshold or a criterion is given. Its
-    non-responses then count as refusals by default, so that the rates are those of its verdicts.
+    A single file that records its threshold is judged at that, unless a threshold or a criterion is given.
     """
     dev_file = ScoreFile.open(dev)
     test_file = dev_file if test is None else ScoreFile.open(test)
     dev_file, test_file = on_one_scale(dev_file, test_file, threshold)
-    own = dev_file.own_scale() if test is None and threshold is None and criterion is None else None
-    dev_scores, threshold = own or (dev_file.evidence(), threshold)
+    own = test is None and threshold is None and criterion is None and dev_file.has_thresholds()
+    dev_scores, threshold = dev_file.own_scale() if own else (dev_file.evidence(), threshold)
     test_scores = dev_scores if test is None else test_file.evidence()
-    exclude = own is None if exclude_non_responses is None else exclude_non_responses
 
     def counted(scores: Scores) -> Scores:
-        return scores.responses() if exclude else scores
+        return scores.responses() if exclude_non_responses else scores
 
     rule = None
     if threshold is None:
@@ -54,10 +52,11 @@ def measure_files(
         summary = {"file": str(path)} | summarise(
             scores,
             threshold,
-            source(rule, dev, path) if own is None else own_source(threshold),
-            exclude_non_responses=exclude,
+            own_source(threshold) if own else source(rule, dev, path),
+            exclude_non_responses=exclude_non_responses,
             intervals=intervals,
             unread=file.scores.bona_fide[~file.read].tolist(),
+            foreign=not file.has_verdicts,
         )
         if match_threshold is not None and scores.match_score is not None:
             summary |= vulnerability(counted(scores), threshold, match_threshold)

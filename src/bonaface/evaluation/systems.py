@@ -17,7 +17,7 @@ from bonaface.manifests import ScoreFile
 from bonaface.manifests.presentations import read_group
 from bonaface.manifests.score_files import JUDGEMENT, OPTIONAL, REQUIRED
 from bonaface.metrics.scores import Floats
-from bonaface.results import Reason, Verdict
+from bonaface.results import Verdict
 
 Threshold = float | Path
 """A number, or the development scores to choose one on."""
@@ -27,13 +27,14 @@ MAX_SYSTEMS = 10
 
 @dataclass(frozen=True)
 class System:
-    """`optimistic` says that its threshold was chosen on these same trials."""
+    """`optimistic` says that its threshold was chosen on these same trials, and `foreign` is as for `summarise`."""
 
     name: str
     file: Path
     threshold_source: str
     optimistic: bool
     trials: Sequence[Trial]
+    foreign: bool = True
 
 
 def read_systems(
@@ -60,10 +61,11 @@ def read_systems(
             raise file.table.fault(
                 labels.index(""), "pairing its trials needs a test_label or a path in each row"
             )
-        own = file.as_judged()
-        given = thresholds.get(name, thresholds.get(None) if own is None or len(files) == 1 else None)
-        if own is not None and given is None:
-            systems.append(System(name, path, FILES_OWN, False, trials_in(file, *own)))
+        own = file.has_thresholds()
+        given = thresholds.get(name, thresholds.get(None) if not own or len(files) == 1 else None)
+        if own and given is None:
+            trials = trials_in(file.raw(), file.thresholds)
+            systems.append(System(name, path, FILES_OWN, False, trials, not file.has_verdicts))
         else:
             systems.append(judged_anew(name, file, path if given is None else given, criterion))
     if None in thresholds and all(system.threshold_source == FILES_OWN for system in systems):
@@ -97,11 +99,11 @@ def judged_anew(name: str, file: ScoreFile, given: Threshold, criterion: str) ->
     else:
         raise InputError(f"a threshold must be a finite number, not {given}")
     words = source(criterion, given, path) if isinstance(given, Path) else source(None, path, path)
-    score = file.scores.score
-    return System(name, path, words, optimistic, trials_in(file, score, np.full_like(score, threshold)))
+    trials = trials_in(file, np.full_like(file.thresholds, threshold))
+    return System(name, path, words, optimistic, trials, not file.has_verdicts)
 
 
-def trials_in(file: ScoreFile, scores: Floats, thresholds: Floats) -> list[Trial]:
+def trials_in(file: ScoreFile, thresholds: Floats) -> list[Trial]:
     table, labels = file.table, file.scores
     names, folds, types = table.text("test_label"), table.text("fold"), labels.attack_type.values()
     subjects = labels.subject.values() if labels.subject else [""] * len(names)
@@ -113,7 +115,7 @@ def trials_in(file: ScoreFile, scores: Floats, thresholds: Floats) -> list[Trial
         if answered and score >= threshold:
             verdict, reasons = Verdict.LIVE, ()
         else:
-            verdict = Verdict.ATTACK if answered and Reason.UNFAMILIAR not in reasons else Verdict.RETRY
+            verdict = Verdict.RETRY if labels.retry[row] or not file.read[row] else Verdict.ATTACK
         return Trial(
             name=names[row] or f"row {table.rows[row]}",
             subject=subjects[row],
@@ -127,7 +129,7 @@ def trials_in(file: ScoreFile, scores: Floats, thresholds: Floats) -> list[Trial
             groups={column: values[row] for column, values in groups.items()},
         )
 
-    return list(map(trial, range(len(names)), scores.tolist(), thresholds.tolist(), strict=False))
+    return list(map(trial, range(len(names)), labels.score.tolist(), thresholds.tolist(), strict=False))
 
 
 def groups_in(file: ScoreFile) -> dict[str, list[str]]:

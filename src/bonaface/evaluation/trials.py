@@ -16,7 +16,7 @@ from bonaface.results import Reason, Result, Verdict
 
 @dataclass(frozen=True, kw_only=True)
 class Trial:
-    """One probe, judged once. Whatever could not be judged is a `retry`, and needs no score or threshold."""
+    """One probe, judged once. A `retry` needs no score or threshold, and nor does an attack that a check overruled."""
 
     name: str
     subject: str
@@ -30,7 +30,7 @@ class Trial:
     groups: Mapping[str, str] = field(default_factory=dict, hash=False)
 
     def __post_init__(self) -> None:
-        if self.verdict == Verdict.RETRY:
+        if self.verdict == Verdict.RETRY or (self.verdict == Verdict.ATTACK and self.score is None):
             return
         if self.score is None or self.threshold is None or not math.isfinite(self.score - self.threshold):
             raise InputError(f"{self.name}: the verdict {self.verdict} needs a score and a threshold")
@@ -74,14 +74,25 @@ class Trial:
     @property
     def scored(self) -> bool:
         """Whether its verdict follows from its score, so that another threshold could change it."""
-        return self.verdict != Verdict.RETRY or Reason.UNFAMILIAR in self.reasons
+        return not math.isnan(self.margin)
 
     @property
     def margin(self) -> float:
-        """How far above its threshold the score is; NaN if it is not `scored`."""
-        if not self.scored or self.score is None or self.threshold is None:
+        """How far above its threshold the score is. It is NaN if the trial was refused for anything else."""
+        if self.score is None or self.threshold is None:
             return math.nan
-        return self.score - self.threshold
+        margin = self.score - self.threshold
+        return margin if margin < 0 or self.verdict == Verdict.LIVE else math.nan
+
+    def at(self, threshold: float) -> Self:
+        """Judged again at another threshold. If it is refused at both, it keeps its verdict and reasons."""
+        if self.score is None or not self.scored:
+            return replace(self, score=None, threshold=threshold)
+        if self.score >= threshold:
+            return replace(self, threshold=threshold, verdict=Verdict.LIVE, reasons=())
+        if self.verdict == Verdict.LIVE:
+            return replace(self, threshold=threshold, verdict=Verdict.ATTACK, reasons=(Reason.LOW_SCORE,))
+        return replace(self, threshold=threshold)
 
 
 def common_threshold(trials: Iterable[Trial]) -> float | None:
@@ -104,27 +115,15 @@ def raw_scores(trials: Sequence[Trial]) -> Scores:
 
 
 def labelled(trials: Sequence[Trial], *, margins: bool) -> Scores:
-    """A score or a margin for every trial. It is NaN where none is `scored`, so that no threshold undoes a retry."""
+    """A score or a margin for every trial. It is NaN where none is `scored`, so that no threshold lets it in."""
     values = [trial.margin if margins or not trial.scored else trial.score for trial in trials]
     return Scores.of(
         [math.nan if value is None else value for value in values],
         [trial.bona_fide for trial in trials],
         [trial.attack_type for trial in trials],
         [trial.subject for trial in trials],
+        retry=[trial.verdict == Verdict.RETRY for trial in trials],
     )
-
-
-def at_threshold(trials: Iterable[Trial], threshold: float) -> list[Trial]:
-    """The trials judged again at another threshold. A retry stays a retry."""
-
-    def judge(trial: Trial) -> Trial:
-        if not trial.scored or trial.score is None:
-            return replace(trial, threshold=threshold)
-        if trial.score >= threshold:
-            return replace(trial, threshold=threshold, verdict=Verdict.LIVE, reasons=())
-        return replace(trial, threshold=threshold, verdict=Verdict.ATTACK, reasons=(str(Reason.LOW_SCORE),))
-
-    return [judge(trial) for trial in trials]
 
 
 def grouped(trials: Iterable[Trial], key: Callable[[Trial], str]) -> dict[str, list[Trial]]:
@@ -150,5 +149,6 @@ def at_each_persons_eer(trials: Sequence[Trial]) -> list[Trial]:
     for person in grouped(trials, lambda trial: trial.subject).values():
         for fold in grouped(person, lambda trial: trial.fold).values():
             for curve in curves_by_fold(fold):
-                judged += at_threshold(fold, curve.eer_threshold)
+                threshold = curve.eer_threshold
+                judged += [trial.at(threshold) for trial in fold]
     return judged

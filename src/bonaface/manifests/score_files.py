@@ -16,6 +16,7 @@ from bonaface.manifests.tables import Table
 from bonaface.manifests.vocabulary import BLANKS, IS_BONA_FIDE, LABELS, NEVER_READ, Label, name_key
 from bonaface.manifests.writing import write_table
 from bonaface.metrics.scores import Floats, Mask, Scores
+from bonaface.results import Verdict
 
 REQUIRED = ("is_bonafide", "score")
 OPTIONAL = ("claimed_id", "test_label", "attack_type", "match_score")
@@ -33,10 +34,16 @@ FOUR_COLUMNS = re.compile(r"(\s*([^\s,;]+ +){3}[-+.\dena]+ *[\r\n]){2}")
 
 @dataclass(frozen=True, eq=False)
 class ScoreFile:
-    """A score file's cells, and the `scores` of all its rows, read or not."""
+    """A score file's cells, and the `scores` of all its rows, read or not.
+
+    `thresholds` has the one at which each row was judged, or NaN. `raw_scores` are the detector's own, on the scale
+    of those. They differ from `scores` where `evaluate` wrote each less its threshold, since its folds' differ.
+    """
 
     table: Table
     scores: Scores
+    raw_scores: Floats
+    thresholds: Floats
 
     @classmethod
     def open(cls, path: str | Path) -> Self:
@@ -44,7 +51,28 @@ class ScoreFile:
         text = read_text(path)
         headless = FOUR_COLUMNS.match(text[:2000] + "\n")
         table = four_columns(path, text) if headless else parse_table(path, text, REQUIRED, ALIASES)
-        return cls(table, scores_in(table))
+        scores = scores_in(table)
+        raw, thresholds = table.numbers("raw_score"), table.numbers("threshold")
+        margins = (np.isclose(scores.score, raw - thresholds) & (scores.score != raw)).any()
+        raw = np.where(np.isnan(scores.score), np.nan, raw) if margins else scores.score
+        file = cls(table, scores, raw, thresholds)
+        return file._obeying_verdicts() if file.has_verdicts else file
+
+    @property
+    def has_verdicts(self) -> bool:
+        return "verdict" in self.table.columns
+
+    def _obeying_verdicts(self) -> Self:
+        """A row that was refused for anything but its score loses that score, so that no threshold lets it in."""
+        verdicts = np.array(self.table.parse("verdict", str.casefold))
+        live, attack, retry = (verdicts == word for word in (Verdict.LIVE, Verdict.ATTACK, Verdict.RETRY))
+        missing, failed = np.isnan(self.raw_scores), self.raw_scores < self.thresholds
+        for index in np.flatnonzero(live & (missing | failed))[:1].tolist():
+            raise self.table.fault(index, "its verdict is live, but it has no score that meets its threshold")
+        overruled = (retry & ~failed) | (attack & (self.raw_scores >= self.thresholds))
+        score, raw = np.where(overruled, np.nan, [self.scores.score, self.raw_scores])
+        scores = replace(self.scores, score=score, retry=retry | (missing & ~attack))
+        return replace(self, scores=scores, raw_scores=raw)
 
     @cached_property
     def reasons(self) -> list[tuple[str, ...]]:
@@ -60,47 +88,35 @@ class ScoreFile:
     def evidence(self) -> Scores:
         return self.scores if self.read.all() else self.scores.select(self.read)
 
-    @cached_property
+    @property
     def has_margins(self) -> bool:
-        """Whether each score is less its row's threshold, as `evaluate` writes them where folds differ."""
-        if not {"raw_score", "threshold"} <= self.table.columns.keys():
-            return False
-        raw, threshold = self.table.numbers("raw_score"), self.table.numbers("threshold")
-        return bool((np.isclose(self.scores.score, raw - threshold) & (self.scores.score != raw)).any())
+        return not np.array_equal(self.scores.score, self.raw_scores, equal_nan=True)
 
     def raw(self) -> Self:
         """With the detector's own scores."""
-        if not self.has_margins:
-            return self
-        score = np.where(np.isnan(self.scores.score), np.nan, self.table.numbers("raw_score"))
-        return replace(self, scores=replace(self.scores, score=score))
+        return replace(self, scores=replace(self.scores, score=self.raw_scores))
 
-    def as_judged(self) -> tuple[Floats, Floats] | None:
-        """The detector's own score and threshold in every row, if the file records thresholds."""
-        table, score = self.table, self.raw().scores.score
-        if "threshold" not in table.columns or np.isnan(threshold := table.numbers("threshold")).all():
-            return None
-        for index in np.flatnonzero(np.isnan(threshold) & ~np.isnan(score))[:1].tolist():
-            raise table.fault(index, "it has a score but no threshold, though other rows have one")
-        # Where another check overruled a passing score, no threshold would have let it in.
-        refused = np.array(table.parse("verdict", lambda cell: cell in ("attack", "retry")))
-        return np.where(refused & (score >= threshold), np.nan, score), threshold
+    def has_thresholds(self) -> bool:
+        """Whether it records them. It must then have one for every score."""
+        if (blank := np.isnan(self.thresholds)).all():
+            return False
+        for index in np.flatnonzero(blank & ~np.isnan(self.raw_scores))[:1].tolist():
+            raise self.table.fault(index, "it has a score but no threshold, though other rows have one")
+        return True
 
-    def own_scale(self) -> tuple[Scores, float] | None:
+    def own_scale(self) -> tuple[Scores, float]:
         """The `evidence`, and a threshold at which it gives the file's verdicts: 0 on margins, if rows differ."""
-        if (judged := self.as_judged()) is None:
-            return None
-        score, thresholds = judged
-        distinct = np.unique(thresholds[~np.isnan(thresholds)])
-        score, threshold = (score, distinct[0]) if len(distinct) == 1 else (score - thresholds, 0)
-        return replace(self.scores, score=score).select(self.read), float(threshold)
+        distinct = np.unique(self.thresholds[~np.isnan(self.thresholds)])
+        if len(distinct) == 1:
+            return self.raw().evidence(), float(distinct[0])
+        return replace(self.scores, score=self.raw_scores - self.thresholds).select(self.read), 0.0
 
 
 def read_scores(path: str | Path) -> Scores:
     """Read `is_bonafide` and `score`, and `claimed_id`, `attack_type` and `match_score` where present.
 
-    A score that is NaN or blank is a non-response. A row whose `reasons` say that it was never read is left
-    out. A manifest's `label` and `subject` serve as well.
+    A row with no score, or whose `verdict` is retry, is a non-response. One whose `reasons` say that it was
+    never read is left out. A manifest's `label` and `subject` serve as well.
     """
     return ScoreFile.open(path).evidence()
 
@@ -172,9 +188,8 @@ def write_scores(
 
 def convert_scores(source: str | Path, target: str | Path) -> None:
     """Write any score file that we can read as one that bob can, with its other columns."""
-    file = ScoreFile.open(source)
-    table = file.table
+    table = ScoreFile.open(source).table
     others = {name: table.text(name) for name in table.columns if name not in (*REQUIRED, *OPTIONAL)}
     # As numbers, since negative ones would be guarded as text.
     others |= {name: table.numbers(name).tolist() for name in ("raw_score", "threshold") if name in others}
-    write_scores(target, file.scores, table.text("test_label"), others)
+    write_scores(target, scores_in(table), table.text("test_label"), others)

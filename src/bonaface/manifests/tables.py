@@ -76,7 +76,9 @@ class Table:
         return self.parse(column, look_up)
 
     def numbers(self, column: str) -> NDArray[np.float64]:
-        """A column of finite numbers with decimal points or decimal commas. A blank is NaN."""
+        """A column of finite numbers with decimal points or decimal commas. A blank is NaN, as is an absent column."""
+        if column not in self.columns:
+            return np.full(len(self.rows), np.nan)
         cells = self.columns[column]
         try:
             values = np.fromiter(map(float, cells), np.float64, len(cells))

@@ -40,12 +40,13 @@ class Categories:
 class Scores:
     """A score and a label for each presentation. Build one with `Scores.of`.
 
-    A score of NaN is a non-response. It counts as a refusal: against a bona fide presentation, and never as
-    an accepted attack. `responses()` leaves such presentations out instead.
+    A score of NaN is refused at every threshold. `retry` marks the non-responses, on which the detector made no
+    decision. Some have a score, which a lower threshold would accept. `responses()` leaves them all out.
     """
 
     score: Floats
     bona_fide: Mask
+    retry: Mask
     attack_type: Categories
     subject: Categories | None = None
     match_score: Floats | None = None
@@ -58,35 +59,44 @@ class Scores:
         attack_type: Sequence[str] | None = None,
         subject: Sequence[str] | None = None,
         match_score: ArrayLike | None = None,
+        retry: ArrayLike | None = None,
     ) -> Self:
-        """From sequences of one length. `bona_fide` holds booleans, and a score of None is NaN."""
+        """From sequences of one length. `bona_fide` holds booleans, and a score of None is NaN.
+
+        By default the retries are the presentations without a score.
+        """
         values, labels = np.asarray(score, np.float64), np.asarray(bona_fide)
         matches = None if match_score is None else np.asarray(match_score, np.float64)
         if labels.size and labels.dtype != bool:
             raise InputError("bona_fide must hold True or False for each score")
-        columns = (labels, attack_type, subject, matches)
+        retries = np.isnan(values) if retry is None else np.asarray(retry, bool)
+        columns = (labels, attack_type, subject, matches, retries)
         if values.ndim != 1 or any(column is not None and len(column) != len(values) for column in columns):
             raise InputError("scores and their labels must be flat sequences of one length")
         if np.isinf(values).any():
             raise InputError("scores must be finite, or NaN for no response")
         types = Categories.of([""] * len(values) if attack_type is None else attack_type)
         people = Categories.of(subject) if subject is not None and any(subject) else None
-        return cls(values, labels.astype(bool), types, people, matches)
+        return cls(values, labels.astype(bool), retries, types, people, matches)
 
     def select(self, keep: Mask) -> Self:
         """The presentations where `keep` is true."""
         return type(self)(
             self.score[keep],
             self.bona_fide[keep],
+            self.retry[keep],
             self.attack_type.select(keep),
             self.subject and self.subject.select(keep),
             None if self.match_score is None else self.match_score[keep],
         )
 
     def responses(self) -> Self:
+        """The presentations that are not retries."""
+        return self.select(~self.retry)
+
+    def scored(self) -> Self:
         """The presentations that have a score."""
-        missing = np.isnan(self.score)
-        return self.select(~missing) if missing.any() else self
+        return self.select(~np.isnan(self.score))
 
     def anonymous(self) -> Mask:
         """Where the subject is blank."""
@@ -138,5 +148,5 @@ class Scores:
 
 
 def ascending(values: Floats) -> Floats:
-    """Sorted, with non-responses at minus infinity, below every threshold."""
+    """Sorted, with NaN at minus infinity, below every threshold."""
     return np.sort(np.where(np.isnan(values), -np.inf, values))

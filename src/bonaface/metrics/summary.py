@@ -27,16 +27,17 @@ def summarise(
     exclude_non_responses: bool = False,
     intervals: bool = True,
     unread: Sequence[bool] = (),
+    foreign: bool = True,
 ) -> dict[str, Any]:
     """Rates as fractions, or None where there is nothing to count.
 
     `threshold_source` says in words where the threshold came from. A non-response is a refusal unless
     excluded. `unread` is true for each bona fide presentation, and false for each attack, that is not among
-    the scores because it was never read.
+    the scores because it was never read. `foreign` scores are another program's, and may run the wrong way.
     """
     if not math.isfinite(threshold):
         raise InputError(f"a threshold must be a finite number, not {threshold}")
-    silent = np.isnan(scores.score)
+    silent = scores.retry if exclude_non_responses else scores.retry & ~(scores.score >= threshold)
     silent_bona_fide, silent_attacks = Count.of(silent, scores.bona_fide), Count.of(silent, ~scores.bona_fide)
     counted = scores.responses() if exclude_non_responses else scores
     errors = count_errors(counted, threshold)
@@ -64,10 +65,10 @@ def summarise(
         "confidence": CONFIDENCE if limits else None,
         "intervals": limits or None,
     }
-    return summary | {"warnings": list(warnings(summary, counted))}
+    return summary | {"warnings": list(warnings(summary, counted, foreign))}
 
 
-def warnings(summary: dict[str, Any], scores: Scores) -> Iterator[str]:
+def warnings(summary: dict[str, Any], scores: Scores, foreign: bool) -> Iterator[str]:
     """What a reader must know before trusting the rates."""
     if any(summary["unread"].values()):
         yield (
@@ -76,12 +77,13 @@ def warnings(summary: dict[str, Any], scores: Scores) -> Iterator[str]:
         ).format(**summary["unread"])
     if scores.subject and (anonymous := np.count_nonzero(scores.anonymous())):
         yield f"The subject is blank in {anonymous:,} of the trials, so the rates that count them have no interval."
-    # Non-responses lower the AUC too, so it is taken again without them.
-    suspect = summary["auc"] is not None and summary["auc"] < 0.5 and scores.responses().has_both_classes
-    if suspect and (auc := Curve.of(scores.responses()).auc) < INVERTED_AUC:
-        yield (
-            f"Attacks score higher than bona fide presentations (AUC {auc:.0%}), so the scores may be inverted. "
-            "A score must rise with liveness: negate them, or check that the labels are not swapped."
+    # Missing scores lower the AUC too, so it is taken again without them.
+    suspect = summary["auc"] is not None and summary["auc"] < 0.5 and scores.scored().has_both_classes
+    if suspect and (auc := Curve.of(scores.scored()).auc) < INVERTED_AUC:
+        yield f"Attacks score higher than bona fide presentations (AUC {auc:.0%}). " + (
+            "The scores may be inverted. They must rise with liveness, so negate them, or check the labels."
+            if foreign
+            else "Unless the labels are swapped, this detector does worse than guessing on these data."
         )
 
 

@@ -68,4 +68,4 @@ def allowance(rate: float, total: int) -> int:
 
 
 def lowest_score(scores: Scores) -> float:
-    return float(min(scores.responses().score, default=0.0))
+    return float(min(scores.scored().score, default=0.0))

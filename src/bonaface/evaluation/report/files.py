@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -37,6 +38,7 @@ def write_report(
     figures: Sequence[ReportFigure] = (),
     warnings: Sequence[str] = (),
     thumbnail: Thumbnail | None = None,
+    foreign: bool = False,
 ) -> dict[str, Any]:
     """Write scores-eval.csv, scores-dev.csv if there are `dev_trials`, metrics.json, report.html and worst-cases.csv.
 
@@ -46,6 +48,7 @@ def write_report(
     facts : what a reader needs to repeat the experiment, such as the dataset, the protocol and its rule.
     tables, figures : shown after the standard ones. Tables also go into metrics.json.
     thumbnail : gives a uint8 RGB image, or None, for each of the worst cases. Without it no face is shown.
+    foreign : whether the scores come from the user's own code, and so may run the wrong way.
 
     Returns
     -------
@@ -53,9 +56,10 @@ def write_report(
     """
     # Both files must be on one scale, or a threshold chosen on one would mean nothing on the other.
     margins = common_threshold([*dev_trials, *trials]) is None
+    measure = partial(measure_trials, threshold_source=threshold_source, margins=margins, foreign=foreign)
     parts = {"scores-dev.csv": dev_trials} if dev_trials else {}
     parts["scores-eval.csv"] = trials
-    summary: dict[str, Any] = measure_trials(trials, threshold_source, margins=margins) | {
+    summary: dict[str, Any] = measure(trials) | {
         "title": title,
         "facts": dict(facts),
         "tables": [asdict(table) for table in tables],
@@ -64,7 +68,7 @@ def write_report(
     }
     summary["warnings"] += warnings
     if dev_trials:
-        summary["dev"] = measure_trials(dev_trials, threshold_source, margins=margins)
+        summary["dev"] = measure(dev_trials)
     text = json.dumps(summary, indent=2, allow_nan=False) + "\n"
     page = system_page(summary, trials, tables, figures, thumbnail)
     html = render_page(page, f"Written by bonaface {summary['version']}.", ["metrics.json", *parts])

@@ -21,6 +21,7 @@ from bonaface.evaluation.report.content import (
     percent,
 )
 from bonaface.evaluation.trials import Trial, as_scores, curves_by_fold, grouped
+from bonaface.manifests.vocabulary import NEVER_READ
 
 type Thumbnail = Callable[[Trial], np.ndarray | None]
 
@@ -87,7 +88,7 @@ def standard_figures(summary: dict[str, Any], trials: Sequence[Trial]) -> list[R
         plots.distribution_figure(
             scores, summary["threshold"], "Score less its threshold" if margins else "Score"
         ),
-        "The dashed line is the threshold. Retries have no score, and are not drawn.",
+        "The dashed line is the threshold. Trials without a score are not drawn.",
         {"bona fide trials": plots.BONA_FIDE} | types,
     )
     if not scores.has_both_classes:
@@ -98,7 +99,7 @@ def standard_figures(summary: dict[str, Any], trials: Sequence[Trial]) -> list[R
         [(summary["apcer_pooled"], summary["bpcer"], plots.BONA_FIDE)],
     )
     legend = {"all attacks": plots.INK} | (types if len(types) > 1 else {})
-    note = "The dot is the threshold in use. A retry is refused at every threshold."
+    note = "The dot is the threshold in use. A trial without a score is refused at every threshold."
     return [
         ReportFigure("DET", plots.det_figure(lines, point), note, legend),
         ReportFigure("ROC", plots.roc_figure(lines, point), note, legend),
@@ -149,8 +150,13 @@ def at_other_thresholds(summary: dict[str, Any]) -> ReportTable:
 
 
 def retries(summary: dict[str, Any]) -> ReportTable:
-    rows = [[reason, *count.values()] for reason, count in summary["retry_reasons"].items()]
-    return ReportTable("Why trials could not be judged", ["Reason", "Bona fide", "Attacks"], rows)
+    rows = [
+        [reason, *count.values()]
+        for reason, count in summary["retry_reasons"].items()
+        if reason not in NEVER_READ
+    ]
+    note = "A retry with several reasons is counted under each."
+    return ReportTable("Reasons for retries", ["Reason", "Bona fide", "Attacks"], rows, note)
 
 
 def breakdown(heading: str, rows: Mapping[str, Mapping[str, Any]]) -> tuple[list[str], list[list[Cell]]]:

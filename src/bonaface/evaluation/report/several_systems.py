@@ -152,7 +152,9 @@ def curves(summary: dict[str, Any], systems: Sequence[System]) -> list[ReportFig
     legend = plots.colours([system.name for system in systems], plots.LINE_COLOURS)
     lines = [(Curve.of(judgements(system.trials).scores), legend[system.name], 1.8) for system in systems]
     points = [(own["apcer_pooled"], own["bpcer"], legend[own["name"]]) for own in summary["systems"]]
-    note = "All attacks are pooled. Each dot is a system's threshold. A retry is refused at every threshold."
+    note = (
+        "All attacks are pooled. Each dot is a system's threshold. A trial without a score is always refused."
+    )
     return [
         ReportFigure("DET", plots.det_figure(lines, points), f"Lower is better. {note}", legend),
         ReportFigure("ROC", plots.roc_figure(lines, points), f"Higher is better. {note}", legend),
