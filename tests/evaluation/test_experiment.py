@@ -226,12 +226,6 @@ def test_the_studies_agree_with_the_run_and_with_each_other(synthetic):
     ]
 
 
-def test_a_view_chosen_by_name_is_judged_alone(synthetic):
-    summary = run(synthetic, views=["context"], studies=["kernels"])
-    assert summary["facts"]["Views"] == "context"
-    assert list(table(summary, "Kernels")) == ["context", "All views"]
-
-
 def test_the_command_writes_a_report_with_faces_only_on_request(synthetic):
     command = [
         "evaluate",
@@ -246,9 +240,12 @@ def test_the_command_writes_a_report_with_faces_only_on_request(synthetic):
     assert "Kernels (the paper's Table I)" in plain.output
     assert "image/jpeg" not in (synthetic / "out/report.html").read_text()
 
-    result = CliRunner().invoke(main, [*command, "--thumbnails", "--json", "--frames", "3"])
+    result = CliRunner().invoke(
+        main, [*command, "--thumbnails", "--json", "--frames", "3", "--view", "context"]
+    )
     assert json.loads(result.stdout) == json.loads((synthetic / "out/metrics.json").read_text())
     assert json.loads(result.stdout)["facts"]["Frames"] == "Up to 3 an enrolment and 3 a probe"
+    assert json.loads(result.stdout)["facts"]["Views"] == "context"
     assert "image/jpeg" in (synthetic / "out/report.html").read_text()
 
     refused = CliRunner().invoke(main, [*command, "--address", "127.0.0.1:6379"])

@@ -15,6 +15,7 @@ from bonaface.evaluation.external import classifiers
 from bonaface.evaluation.external.system import Probe
 from bonaface.recipes.files import read_recipe
 from bonaface.visible.demo import empty_frame
+from bonaface.weights import files
 from tests.evaluation.synthetic import NEAREST, trials, use_splits, write_clip
 from tests.experts import write_mean_colour
 from tests.models import PAIR_FILES, with_pair
@@ -49,7 +50,8 @@ def test_every_system_names_its_trials_as_bonaface_does(synthetic):
 
 
 @pytest.mark.parametrize("name", ["mine.py:brightness", "lab_systems.mine:brightness"])
-def test_the_command_runs_a_function_at_the_threshold_given(synthetic, name):
+def test_the_command_runs_a_function_at_the_threshold_given(synthetic, monkeypatch, name):
+    monkeypatch.setattr(files, "available", lambda model: pytest.fail(f"it looked for {model}"))
     (synthetic / "lab_systems").mkdir()
     shutil.copy("mine.py", "lab_systems")
     levels = {

@@ -79,9 +79,8 @@ def run_experiment(
         raise InputError("--cache cannot tell when the models of your own code change; leave it out")
     if other is None or other.enrols:
         _require_someone_to_enrol(plan, with_strangers=other is None)
-    recipe = runnable(
-        _with_frames(other.recipe if other else pin(_with_views(recipe or DEFAULT, views)), frames)
-    )
+    recipe = _with_frames(other.recipe if other else pin(_with_views(recipe or DEFAULT, views)), frames)
+    recipe = recipe if other else runnable(recipe)  # Another system needs none of our models.
     own_threshold = other.threshold if other else recipe.policy.threshold
     fixed = own_threshold if threshold is None else threshold
     if fixed is None and criterion == PRODUCT:
