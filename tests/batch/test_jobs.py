@@ -35,8 +35,8 @@ def test_a_job_gives_every_feature_and_its_simulations(pristine_synthetic):
 
 @with_pair
 def test_a_first_pass_leaves_out_the_costly_features(pristine_synthetic):
-    seen = observed(Job(pristine_synthetic / "0001/day1-1", 2), only=QUICK.policy.first_features)
-    assert seen.has(QUICK.policy.first_features)
+    seen = observed(Job(pristine_synthetic / "0001/day1-1", 2), only=QUICK.policy.first_features())
+    assert seen.has(QUICK.policy.first_features())
     assert seen.features.keys().isdisjoint(view.name for view in QUICK.features.views)
 
 

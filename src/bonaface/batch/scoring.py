@@ -84,7 +84,7 @@ class Scoring:
     def judge(self, engine: Engine, claims: Sequence[Claim]) -> Done:
         recipe, device = self.recipe, self._site.device
         # A GPU gains from large batches, so there every face gets every feature.
-        first = recipe.policy.first_features if parse_device(device)[0] == "cpu" else recipe.measurements
+        first = recipe.policy.first_features() if parse_device(device)[0] == "cpu" else recipe.measurements
         if isinstance(engine, Threads):
             yield from engine(_Judging(recipe, device, first, site=self._site, scorer=self._scorer), claims)
             return

@@ -10,9 +10,9 @@ from bonaface.faces.quality import sharpness
 from bonaface.observations import Observation
 from bonaface.results import Reason
 
-MIN_BESIDE = (
-    200  # of 1,792 places beside a head. With fewer in the frame, little can be said of the background.
-)
+# Of 1,792 places beside a head. With fewer in the frame, little can be said of the background.
+MIN_BESIDE = 200
+GRID = np.array([*np.indices((64, 64))[::-1], np.ones((64, 64))])
 
 
 class Quality(Cue):
@@ -62,13 +62,12 @@ class Background(Cue):
     def measure(self, image: FaceImage) -> float:
         pixels, face = image
         transform = region_transform(face, 0, 6.5, 4, size=64)
-        spread = cv2.morphologyEx(
-            crop(pixels, transform, 64), cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8)
-        ).max(axis=2)
-        places = np.dstack([*np.indices((64, 64))[::-1], np.ones((64, 64))]) @ transform.T
-        beside = ((places > 0) & (places < pixels.shape[1::-1])).all(axis=2)
+        spread = cv2.morphologyEx(crop(pixels, transform, 64), cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8))
+        even = cv2.inRange(spread, np.zeros(3), np.ones(3)) > 0
+        x, y = np.tensordot(transform, GRID, axes=1)
+        beside = (x > 0) & (y > 0) & (x < pixels.shape[1]) & (y < pixels.shape[0])
         beside[:, 14:50] = False
-        return float(np.sum(beside & (spread <= 1)) / max(beside.sum(), MIN_BESIDE))
+        return float(np.sum(beside & even) / max(beside.sum(), MIN_BESIDE))
 
     def score(self, observation: Observation, enrolments: Enrolments) -> Evidence:
         evenness = np.median(observation.features[self.name])

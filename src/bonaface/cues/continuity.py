@@ -22,15 +22,13 @@ MIN_CLIP = 9  # Fewer frames that have no times are a handful of photos, which m
 class Frozen(Cue):
     """Frames that are all one picture are never `live`. It has nothing to say of a single still."""
 
-    kind = "frozen"
+    kind, min_faces = "frozen", 2
 
     def measure(self, image: FaceImage) -> np.ndarray:
         grey = cv2.cvtColor(image.pixels, cv2.COLOR_RGB2GRAY)
         return cv2.resize(grey[::2, ::2], (THUMBNAIL, THUMBNAIL), interpolation=cv2.INTER_AREA)
 
     def score(self, observation: Observation, enrolments: Enrolments) -> Evidence:
-        if len(observation) < 2:
-            return Evidence(np.nan)
         redrawing = min(
             ROUNDING + REDRAWING_A_SECOND * np.nan_to_num(np.ptp(observation.seconds)), MAX_REDRAWING
         )
@@ -47,7 +45,7 @@ class Continuity(Cue):
     It compares thumbnails and recognises nobody, so it misses a cut between two people who both move a lot.
     """
 
-    kind = "continuity"
+    kind, min_faces = "continuity", 4
     limit: float = 0.2
     ratio: float = 2.0
 
@@ -61,9 +59,7 @@ class Continuity(Cue):
 
     def score(self, observation: Observation, enrolments: Enrolments) -> Evidence:
         is_clip = np.ptp(observation.frames) + 1 >= MIN_CLIP or not np.isnan(observation.seconds).any()
-        if (
-            len(observation) < 4 or not is_clip or observation.turned
-        ):  # A challenge has followed the face itself.
+        if not is_clip or observation.turned:  # A challenge has followed the face itself.
             return Evidence(np.nan)
         rows = observation.features[self.name]
         patterns, colours = rows[:, :-3], rows[:, -3:]

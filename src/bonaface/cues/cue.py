@@ -29,7 +29,9 @@ class Group:
 
     def having(self, features: Sequence[str]) -> list[Observation]:
         """One made before a network was to be had lacks its features."""
-        return [one for one in self.observations if one.has(features)]
+        return self.model(
+            ("having", *features), lambda: [one for one in self.observations if one.has(features)]
+        )
 
     def model[Model](self, key: Hashable, fit: Callable[[], Model]) -> Model:
         if key not in self._models:
@@ -101,6 +103,8 @@ class Cue(Spec):
     """Whether its evidence alone can show a face to be live."""
     stores: ClassVar[bool] = False
     """Whether a store keeps what it measures on enrolments, for it to compare faces with."""
+    min_faces: ClassVar[int] = 1
+    """It is not consulted on a presentation that has fewer. A cue over time needs at least two."""
     min_frames: ClassVar[int] = 1
     """How many a person must have enrolled."""
 

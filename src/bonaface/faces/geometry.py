@@ -1,5 +1,6 @@
 """A face's place in a frame, and the regions that follow from it."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -132,7 +133,7 @@ def region_outline(face: Face, centre_y: float, width: float, height: float) -> 
 
 def oversampling(transform: np.ndarray) -> int:
     """How many samples a side to average into a pixel of the crop, so that few of the frame's are missed."""
-    return int(np.clip(np.ceil(np.linalg.norm(transform[:, :2], axis=0).max() - 0.25), 1, 4))
+    return min(max(math.ceil(np.hypot(*transform[:, :2]).max() - 0.25), 1), 4)
 
 
 def crop(

@@ -1,31 +1,41 @@
 """The light on a face: its colour, its strength and the sensor's noise. The classifiers are shown none of them."""
 
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 
 from bonaface.faces.geometry import Face, FaceImage, crop, region_transform
 
 MIN_LEVEL, MAX_GAIN = 140, 8  # A darker picture is brightened to this level. Most lie between it and 200.
-NOISY, SMOOTHING = (
-    4.0,
-    0.8,
-)  # the deviation of noise in the brightened picture, and the sigma that takes it away
-CURVATURE = (
-    np.outer([1, -2, 1], [1, -2, 1]) / 6
-)  # It gives white noise its own deviation, and shading nothing.
+# The deviation of noise in the brightened picture, and the sigma that takes it away.
+NOISY, SMOOTHING = 4.0, 0.8
+# It gives white noise its own deviation, and shading nothing.
+CURVATURE = np.outer([1, -2, 1], [1, -2, 1]) / 6
 SKIN = (0.5, 1.6, 1.4)
+
+
+class Balanced(NamedTuple):
+    """A picture without its grain, the `gains` that make its light white and bright, and its skin's redness."""
+
+    image: FaceImage
+    gains: np.ndarray
+    redness: float
+
+
+def balanced(image: FaceImage) -> Balanced:
+    pixels, face = image
+    light = illuminant(pixels)
+    gains = np.minimum(max(light.mean(), MIN_LEVEL) / light, MAX_GAIN)
+    # The classifiers take grain for a screen's pixels.
+    clean = cv2.GaussianBlur(pixels, (0, 0), SMOOTHING) if gains.mean() * noise(*image) > NOISY else pixels
+    return Balanced(FaceImage(clean, face), gains, redness(image, light)[1])
 
 
 def illuminant(pixels: np.ndarray) -> np.ndarray:
     """The light's red, green and blue, by the fourth-power mean of each channel (shades of grey)."""
     step = max(max(pixels.shape) // 64, 1)
-    return np.mean(np.square(np.square(pixels[::step, ::step], dtype=np.float32)), axis=(0, 1)) ** 0.25 + 1
-
-
-def gains(pixels: np.ndarray) -> np.ndarray:
-    """For each channel, to make the light white and bright enough."""
-    light = illuminant(pixels)
-    return np.minimum(max(light.mean(), MIN_LEVEL) / light, MAX_GAIN)
+    return np.array(cv2.mean(np.square(np.square(pixels[::step, ::step], dtype=np.float32)))[:3]) ** 0.25 + 1
 
 
 def scaled(pixels: np.ndarray, gains: np.ndarray) -> np.ndarray:
@@ -38,13 +48,7 @@ def noise(pixels: np.ndarray, face: Face) -> float:
     return float(np.median(np.abs(cv2.filter2D(skin, -1, CURVATURE)))) / 0.6745 if skin.size else 0
 
 
-def denoised(image: FaceImage, gain: float) -> np.ndarray:
-    """The picture, smoothed if it is grainy once brightened. The classifiers take grain for a screen's pixels."""
-    return cv2.GaussianBlur(image.pixels, (0, 0), SMOOTHING) if gain * noise(*image) > NOISY else image.pixels
-
-
-def redness(pixels: np.ndarray, face: Face) -> tuple[float, float]:
+def redness(image: FaceImage, light: np.ndarray) -> tuple[float, float]:
     """The log of the skin's red over its blue: as it is, and once the light is made white. Both are about 0.3."""
-    red, _, blue = crop(pixels, region_transform(face, *SKIN, size=8), 8).mean(axis=(0, 1)) + 1
-    light = illuminant(pixels)
+    red, _, blue = crop(image.pixels, region_transform(image.face, *SKIN, size=8), 8).mean(axis=(0, 1)) + 1
     return float(np.log(red / blue)), float(np.log(red / blue * light[2] / light[0]))

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from bonaface.faces import lighting
-from bonaface.faces.geometry import Face, crop, region_outline, region_transform
+from bonaface.faces.geometry import Face, FaceImage, crop, region_outline, region_transform
 from bonaface.results import Reason
 
 RIVAL_SIZE = 0.6  # of the largest face; a smaller one is a bystander
@@ -42,7 +42,7 @@ def _skin(pixels: np.ndarray, face: Face) -> np.ndarray:
 
 def seems_swapped(pixels: np.ndarray, face: Face) -> bool:
     """Whether the skin is bluer than it is red, by more than the light's own colour explains."""
-    reddest = max(redness := lighting.redness(pixels, face))
+    reddest = max(redness := lighting.redness(FaceImage(pixels, face), lighting.illuminant(pixels)))
     return reddest < -0.03 and sum(redness) < -0.15
 
 

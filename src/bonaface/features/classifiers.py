@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from bonaface.errors import ModelError
-from bonaface.faces import lighting
 from bonaface.faces.geometry import Face, FaceImage
+from bonaface.faces.lighting import Balanced, balanced, scaled
 from bonaface.features.encoders import load_network
 from bonaface.features.minifasnet import LAYERS
 from bonaface.features.specs import Classifier
@@ -49,24 +49,23 @@ def _log_odds(classifier: Classifier, output: np.ndarray) -> np.ndarray:
 
 
 def classify(
-    classifier: Classifier, images: Sequence[FaceImage], device: str
+    classifier: Classifier, images: Sequence[FaceImage], device: str, lit: Sequence[Balanced] = ()
 ) -> tuple[np.ndarray, list[np.ndarray]]:
-    """The log-odds of live, of shape (n, 1), and the pooled channels of each of the classifier's `layers`."""
+    """The log-odds of live, of shape (n, 1), and the pooled channels of each of the classifier's `layers`.
+
+    One that wants the light balanced, since it would take a warm cast for life, is shown the images as they are `lit`.
+    Classifiers can share that work.
+    """
     network = load_network(classifier.encoder, device, ())
-    crops = np.stack(
-        [_balanced(classifier, one) if classifier.balance else crop_for(classifier, *one) for one in images]
-    )
+    if classifier.balance:
+        lit = lit or [balanced(image) for image in images]
+        crops = np.stack([scaled(crop_for(classifier, *one.image), one.gains) for one in lit])
+    else:
+        crops = np.stack([crop_for(classifier, *one) for one in images])
     output, *layers = network(crops)
     log_odds = _log_odds(classifier, output)
     # A print can pass with its red and blue swapped. Where skin is too pale to tell the order, both orders must pass.
-    pale = np.array([classifier.balance and lighting.redness(*one)[1] < PALE for one in images])
-    if pale.any():
+    if classifier.balance and (pale := np.array([one.redness < PALE for one in lit])).any():
         swapped = _log_odds(classifier, network(np.ascontiguousarray(crops[pale][..., ::-1]))[0])
         log_odds[pale] = np.minimum(log_odds[pale], swapped)
     return log_odds, [layers[LAYERS.index(number)] for number in classifier.layers]
-
-
-def _balanced(classifier: Classifier, image: FaceImage) -> np.ndarray:
-    """The classifiers take a warm cast for life."""
-    gains = lighting.gains(image.pixels)
-    return lighting.scaled(crop_for(classifier, lighting.denoised(image, gains.mean()), image.face), gains)

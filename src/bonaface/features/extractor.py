@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from bonaface.errors import ModelError
 from bonaface.faces import detectors, photometric
 from bonaface.faces.geometry import FaceImage, crop, region_transform
+from bonaface.faces.lighting import Balanced, balanced
 from bonaface.features.classifiers import classify
 from bonaface.features.encoders import Network, load_network
 from bonaface.features.specs import Classifier, Dinov2, Features, Tokens, View
@@ -38,16 +39,13 @@ def extract(
     device: str = "cpu",
 ) -> Measurements:
     """Those of these names, and any others that the same passes through a network give."""
-    jobs = [partial(_measure, name, measure, images) for name, measure in measures.items() if name in names]
-    jobs += [
-        partial(_classifier_features, classifier, images, device)
-        for classifier in features.classifiers
-        if any(name in names for name in classifier.features)
-    ]
+    classifiers = [one for one in features.classifiers if any(name in names for name in one.features)]
+    lit = [balanced(image) for image in images] if any(one.balance for one in classifiers) else []
+    jobs = [partial(_classifier_features, classifier, images, lit, device) for classifier in classifiers]
+    jobs += [partial(_measure, name, measure, images) for name, measure in measures.items() if name in names]
     parts = list(parallel_map(operator.call, jobs))
-    if any(
-        view.name in names for view in features.views
-    ):  # These networks are large enough to use every core.
+    # These networks are large enough to use every core.
+    if any(view.name in names for view in features.views):
         parts.append(_view_features(features, images, device))
     measured = {name: rows.astype(np.float32) for part in parts for name, rows in part.items()}
     for name, rows in measured.items():
@@ -66,8 +64,10 @@ def _unit(rows: np.ndarray) -> np.ndarray:
     return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-12)
 
 
-def _classifier_features(classifier: Classifier, images: Sequence[FaceImage], device: str) -> Measurements:
-    log_odds, layers = classify(classifier, images, device)
+def _classifier_features(
+    classifier: Classifier, images: Sequence[FaceImage], lit: Sequence[Balanced], device: str
+) -> Measurements:
+    log_odds, layers = classify(classifier, images, device, lit)
     return dict(zip(classifier.features, [log_odds, *map(_unit, layers)], strict=True))
 
 

@@ -1,5 +1,6 @@
 """A recipe has two halves: the features that are measured on a face, and the policy by which they are judged."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -41,10 +42,12 @@ class Policy:
         """What the cues measure for themselves."""
         return {cue.name: cue.measure for cue in self.cues if cue.measures}
 
-    @cached_property
-    def first_features(self) -> tuple[str, ...]:
-        """Those that every face needs. Others are measured only for a face that these leave open."""
-        always = [self.cues[0], *(cue for cue in self.cues if cue.between == ALWAYS)]
+    def first_features(self, faces: float = math.inf) -> tuple[str, ...]:
+        """Those that each of so many faces needs. Others are measured only for one that these leave open."""
+        always = [
+            self.cues[0],
+            *(cue for cue in self.cues if cue.between == ALWAYS and faces >= cue.min_faces),
+        ]
         return tuple(dict.fromkeys(name for cue in always for name in cue.needs))
 
     @property

@@ -52,7 +52,7 @@ def require_theirs(
 
 def adopt(site: Site, db: Transaction) -> None:
     """From now on, the store is never used without the site's matcher."""
-    if (matcher := site.matcher(state := db.read_state())) and state.matcher is None:
+    if (matcher := site.matcher_for(stored := db.read_state().matcher)) and stored is None:
         db.set_matcher(matcher.name)
 
 

@@ -25,8 +25,8 @@ def name_in(claim: Claim) -> str | None:
     return claim if isinstance(claim, str) else None
 
 
-def matcher_for(site: Site, claim: Claim) -> Matcher | None:
-    if (matcher := site.matcher()) is None and isinstance(claim, Anyone | Reference):
+def matcher_for(site: Site, claim: Claim, scorer: Scorer) -> Matcher | None:
+    if (matcher := site.matcher_for(scorer.matcher)) is None and isinstance(claim, Anyone | Reference):
         raise InputError('telling who someone is needs a matcher: give one, such as "sface"')
     return matcher
 
@@ -73,7 +73,7 @@ def judge_frames(
 
 def conclude(site: Site, claim: Claim, scorer: Scorer, seen: LazyObservation) -> Judgement:
     """`scorer` is that of the claim. Someone who is identified is judged by their own instead."""
-    found = _match(site, claim, seen)
+    found = _match(site, claim, scorer, seen)
     if isinstance(claim, Anyone) and found and found.subject is not None:
         try:
             own = site.any_scorer(found.subject)
@@ -84,8 +84,8 @@ def conclude(site: Site, claim: Claim, scorer: Scorer, seen: LazyObservation) ->
     return scorer.judge(seen, found)
 
 
-def _match(site: Site, claim: Claim, seen: LazyObservation) -> Match | None:
-    matcher = matcher_for(site, claim)
+def _match(site: Site, claim: Claim, scorer: Scorer, seen: LazyObservation) -> Match | None:
+    matcher = matcher_for(site, claim, scorer)
     if matcher is None or claim is None or not judged_enough(seen.observation):
         return None
     faces = seen.embeddings(matcher)
@@ -96,8 +96,9 @@ def _match(site: Site, claim: Claim, seen: LazyObservation) -> Match | None:
 
 def reference(site: Site, photo: Still) -> Reference:
     """The largest face of a photo, however it is lit or framed. A card's faint second portrait is passed over."""
-    matcher, frame = matcher_for(site, Anyone()), read_still(photo)
-    detect = load_detector(site.any_scorer(None).recipe.detector)
+    scorer = site.any_scorer(None)
+    matcher, frame = matcher_for(site, Anyone(), scorer), read_still(photo)
+    detect = load_detector(scorer.recipe.detector)
     framing, faces = find_upright(detect, Framing.without_bars(frame.pixels), DOCUMENT_SEARCH_SIDE)
     if any(other.size >= RIVAL_SIZE * faces[0].size for other in faces[1:]):
         raise MediaError(f"{name_of(photo)}: the identity photo shows several faces; crop it to one")

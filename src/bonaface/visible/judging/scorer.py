@@ -38,10 +38,16 @@ class Judgement:
 
 
 class Scorer:
-    """Judges presentations for one claim, by the store as it was when the scorer was made."""
+    """Judges presentations for one claim, by the store as it was when the scorer was made, and names its `matcher`."""
 
-    def __init__(self, recipe: Recipe, enrolments: Enrolments, threshold: float | None = None) -> None:
-        self.recipe, self.enrolments = recipe, enrolments
+    def __init__(
+        self,
+        recipe: Recipe,
+        enrolments: Enrolments,
+        threshold: float | None = None,
+        matcher: str | None = None,
+    ) -> None:
+        self.recipe, self.enrolments, self.matcher = recipe, enrolments, matcher
         self.cues = _usable(recipe.policy, enrolments)
         # The policy's is the lowest level that has been measured to be safe.
         self.threshold = max(threshold or recipe.policy.threshold, recipe.policy.threshold)
@@ -69,7 +75,7 @@ class Scorer:
 
     def with_cues(self, cues: Iterable[Cue]) -> Scorer:
         policy = replace(self.recipe.policy, cues=tuple(cues))
-        return Scorer(replace(self.recipe, policy=policy), self.enrolments, self.threshold)
+        return Scorer(replace(self.recipe, policy=policy), self.enrolments, self.threshold, self.matcher)
 
     def for_challenge(self) -> Scorer:
         return self.with_cues([*self.recipe.policy.cues, self.recipe.policy.challenge])
@@ -92,11 +98,12 @@ class Scorer:
             return measure(lacking, faces & seen.unmeasured(lacking)) if lacking else seen
 
         policy, judged = self.recipe.policy, np.full(len(observation), judged_enough(observation))
-        observation = having(observation, policy.first_features, judged)
+        observation = having(observation, policy.first_features(len(observation)), judged)
         cues, enrolments = self.cues_for(observation) if judged.any() else (self.cues, self.enrolments)
         scores = FaceScores.before_evidence(policy, observation)
         for cue in cues:
-            observation = having(observation, cue.needs, faces := judged & scores.open_to(cue, policy))
+            faces = judged & scores.open_to(cue, policy) & (len(observation) >= cue.min_faces)
+            observation = having(observation, cue.needs, faces)
             evidence = cue.score(observation, enrolments) if faces.any() else Evidence(np.nan)
             scores = scores.adding(cue, evidence, faces, observation)
         return scores

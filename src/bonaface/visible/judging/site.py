@@ -76,9 +76,12 @@ class Site:
                 raise StoreError(f"nobody has been enrolled in {self.store.name}")
         return recipe
 
-    def matcher(self, state: StoreState | None = None) -> Matcher | None:
-        """The one in force. A store that has one is never used without it."""
-        named, stored = self.named_matcher, (state or self.state()).matcher
+    def matcher(self) -> Matcher | None:
+        return self.matcher_for(self.state().matcher)
+
+    def matcher_for(self, stored: str | None) -> Matcher | None:
+        """The one in force, where the store names this one. A store that has one is never used without it."""
+        named = self.named_matcher
         if stored is None or (named and named.name == stored):
             return named
         if named is None and stored in BUILT_IN:
@@ -129,7 +132,7 @@ class Site:
                     state.cohort_version, lambda: (cohort.read_members(db), cohort.read_taught(db))
                 )
                 own = None if name is None else _own(db, name)
-                return Scorer(recipe, Enrolments(own, *groups), state.threshold)
+                return Scorer(recipe, Enrolments(own, *groups), state.threshold, state.matcher)
         return self.any_scorer(name)  # The store has just changed.
 
 

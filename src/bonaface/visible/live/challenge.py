@@ -45,8 +45,8 @@ class Challenge:
         channels: Channels = "rgb",
     ) -> None:
         site.store.require_if_named()
-        claims.matcher_for(site, claim)
         scorer = site.any_scorer(name := claims.name_in(claim))
+        claims.matcher_for(site, claim, scorer)
         policy = scorer.recipe.policy
         if name is not None or policy.is_research:
             scorer.require_admitting()

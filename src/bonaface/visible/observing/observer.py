@@ -1,6 +1,7 @@
 """The one way from a presentation to its observation."""
 
 import hashlib
+import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -96,7 +97,9 @@ def observe(
     The frames may have been `inspected` already.
     """
     known: dict[Frame, Inspection] = {one.frame: one for one in inspected}
-    inspect_frame = inspect_frame or partial(inspect, recipe, ahead=first_measured(recipe, device))
+    inspect_frame = inspect_frame or partial(
+        inspect, recipe, ahead=first_measured(recipe, device, presentation.length)
+    )
     found = select(presentation, frames, lambda frame: known.get(frame) or inspect_frame(frame))
     faces = found.usable
     empty = EMPTY - {Reason.NO_FACE} if load_detector(recipe.detector).misses_faces else EMPTY
@@ -119,9 +122,9 @@ def observe(
     )
 
 
-def first_measured(recipe: Recipe, device: str) -> set[str]:
+def first_measured(recipe: Recipe, device: str, faces: float = math.inf) -> set[str]:
     """What every face needs, and one core measures quickly. A GPU waits for a batch."""
-    first = recipe.policy.first_features if parse_device(device)[0] == "cpu" else ()
+    first = recipe.policy.first_features(faces) if parse_device(device)[0] == "cpu" else ()
     return set(first) - {view.name for view in recipe.features.views}
 
 
