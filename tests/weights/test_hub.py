@@ -8,20 +8,23 @@ import sys
 import threading
 import time
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import numpy as np
 import onnx
 import pytest
 from huggingface_hub import constants, file_download
 
 from bonaface import Verifier
 from bonaface.errors import ModelError
+from bonaface.features import matchers
 from bonaface.visible.demo import genuine_frame
-from bonaface.weights import files
+from bonaface.weights import catalogue, files
 from bonaface.weights.catalogue import PAIR, YUNET, Weights
 from tests import models
-from tests.captures import encode
+from tests.captures import QUICK, encode
 
 CONTENT = bytes(range(256)) * 40
 WEIGHTS = Weights("tiny.bin", "example/tiny", "0" * 40, hashlib.sha256(CONTENT).hexdigest())
@@ -34,7 +37,7 @@ class Handler(BaseHTTPRequestHandler):
             self.send_error(403)
             return None
         self.send_response(200)
-        self.send_header("X-Repo-Commit", self.path.split("/")[4])
+        self.send_header("X-Repo-Commit", self.path.split("/")[4].replace("main", "0" * 40))
         self.send_header("ETag", f'"{hashlib.sha256(content).hexdigest()}"')
         self.send_header("Content-Length", str(len(content)))
         self.end_headers()
@@ -128,6 +131,37 @@ def test_a_first_check_downloads_the_detector_and_the_pair(real_hub, data, tmp_p
     )
     result = json.loads(done.stdout)
     assert (result["verdict"], result["missing_models"], real_hub.downloads) == ("live", [], 3)
+
+
+def sface_stand_in():
+    """It has SFace's signature, 112x112 RGB to 128 numbers, and projects the pixels' pattern at random."""
+    weights = np.random.default_rng(0).normal(size=(128, 3, 14, 14)).astype(np.float32)
+    weights -= weights.mean(axis=(2, 3), keepdims=True)
+    graph = onnx.parser.parse_model("""
+        <ir_version: 6, opset_import: ["": 11]>
+        sface (float[1, 3, 112, 112] data) => (float[1, 128] fc1) {
+            small = AveragePool <kernel_shape = [8, 8], strides = [8, 8]> (data)
+            projected = Conv <kernel_shape = [14, 14]> (small, weights)
+            fc1 = Flatten (projected)
+        }""")
+    graph.graph.initializer.append(onnx.numpy_helper.from_array(weights, "weights"))
+    return graph.SerializeToString()
+
+
+def test_sface_is_downloaded_and_a_store_finds_it_again_by_itself(real_hub, tmp_path, monkeypatch, request):
+    request.addfinalizer(matchers.sface.cache_clear)
+    with pytest.raises(ModelError, match="face_recognition_sface"):
+        Verifier(tmp_path / "people.db", matcher="sface")
+    content = sface_stand_in()
+    monkeypatch.setattr(
+        catalogue, "SFACE", replace(catalogue.SFACE, sha256=hashlib.sha256(content).hexdigest())
+    )
+    real_hub.publish(catalogue.SFACE, content)
+    with Verifier(tmp_path / "people.db", recipe=QUICK.overrides, matcher="sface") as verifier:
+        verifier.enroll("alice", genuine_frame(0))
+    with Verifier(tmp_path / "people.db") as verifier:
+        result, reference = verifier.identify(genuine_frame(1)), verifier.reference(genuine_frame(1))
+    assert (result.verdict, result.subject, reference.embedding.shape) == ("live", "alice", (128,))
 
 
 def test_a_running_verifier_gains_the_models_that_were_refused(real_hub, alice, monkeypatch):

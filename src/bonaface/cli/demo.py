@@ -25,8 +25,18 @@ These captures were simulated, so they show the steps and prove nothing. Try you
 
 
 @click.command()
-def demo() -> None:
+@click.option(
+    "--save", type=Path, metavar="FOLDER", help="Only write such captures to a new folder, for the guides."
+)
+def demo(save: Path | None) -> None:
     """Enrol, verify and take a challenge, on simulated captures."""
+    if save is None:
+        _show()
+    else:
+        _save(save)
+
+
+def _show() -> None:
     from bonaface import Verifier
     from bonaface.visible.demo import attack_frame, empty_frame, genuine_frame
 
@@ -47,6 +57,25 @@ def demo() -> None:
             click.echo("  " + describe(replace(verifier.verify("demo", frame), media=label)))
         _show_challenges(verifier)
     click.echo(NEXT_STEPS)
+
+
+def _save(folder: Path) -> None:
+    from PIL import Image
+
+    from bonaface.cli.display import recording
+    from bonaface.visible.demo import attack_frame, empty_frame, genuine_frame
+
+    (folder / "staff" / "alice").mkdir(parents=True)
+    stills = {"tuesday.jpg": genuine_frame(100), "print.jpg": attack_frame(101), "empty.jpg": empty_frame()}
+    for name, pixels in stills.items():
+        Image.fromarray(pixels).save(folder / name, quality=92)
+    person, away = [genuine_frame(seed) for seed in range(8)], [empty_frame()] * 8
+    door = person + away + [attack_frame(101 + 4 * number) for number in range(8)] + away
+    for name, frames in {"monday.mp4": person, "staff/alice/monday.mp4": person, "door.mp4": door}.items():
+        with recording(folder / name) as record:
+            for number, frame in enumerate(frames):
+                record(frame, number / 5)
+    click.echo(f"Saved simulated captures in {folder}")
 
 
 def _show_challenges(verifier: Verifier) -> None:
