@@ -1,10 +1,10 @@
 """Time the library, the command line, the service and `score` on real captures, by turns with DeepFace.
 
-    python -m benchmarks.speed SETS --deepface PYTHON --weights FOLDER [--release OLD] [--only PART ...]
+    python -m benchmarks.speed SETS --deepface PYTHON --weights FOLDER [--only PART ...]
 
 SETS is as for benchmarks.accuracy. PYTHON is the interpreter of an environment that has DeepFace and ONNX Runtime.
 FOLDER holds DeepFace's files 2.7_80x80_MiniFASNetV2.onnx, 4_0_0_80x80_MiniFASNetV1SE.onnx and
-face_detection_yunet_2023mar.onnx. OLD is the interpreter of an environment that has bonaface 0.1.0.
+face_detection_yunet_2023mar.onnx.
 """
 
 import argparse
@@ -18,7 +18,6 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections import Counter
 from functools import cached_property, partial
 from pathlib import Path
 
@@ -35,7 +34,7 @@ from bonaface.media.presentations import read_still
 
 BONAFACE = [sys.executable, "-m", "bonaface"]
 HERE = Path(__file__).parent
-VIDEOS = 10
+VIDEOS = 4
 
 
 def command(*words: object) -> None:
@@ -46,7 +45,7 @@ def command(*words: object) -> None:
 
 class Benchmark:
     def __init__(self, options: argparse.Namespace, folder: Path) -> None:
-        self.sets, self.folder, self._release = options.sets, folder, options.release
+        self.sets, self.folder = options.sets, folder
         shutil.copytree(options.weights, folder / ".deepface" / "weights")
         settings = os.environ | {"DEEPFACE_HOME": str(folder), "DEEPFACE_BACKEND_ENGINE": "onnx"}
         self.start_peer = partial(start_peer, options.deepface, HERE / "deepface_peer.py", env=settings)
@@ -142,6 +141,18 @@ class Benchmark:
         )
 
     def videos(self) -> None:
+        """Real recordings, genuine and attacks, with nobody enrolled."""
+        rows, nobody = suites.read_rows(self.sets / "videos" / "manifest.csv"), Verifier()
+        probes = [
+            (None, self.sets / "videos" / row["path"]) for row in rows if not row["path"].endswith(".gif")
+        ]
+        self.compare(
+            "Real videos: bonaface, DeepFace on every tenth frame",
+            lambda _, path: nobody.check(path),
+            probes=probes,
+        )
+
+    def large_videos(self) -> None:
         times = []
         for row in self.genuine[:: len(self.genuine) // VIDEOS][:VIDEOS]:
             clip = scenes.write_video(self.folder / "720.mp4", self.frame(row), 1280, 720, 3, megabits=10)
@@ -214,27 +225,8 @@ class Benchmark:
         )
         report("bonaface --help", timed(command, "--help"), rounds=5)
 
-    def release(self) -> None:
-        """Without classifiers, against release 0.1.0, which had none. Its enrolments are slow, so there are few."""
-        if self._release is None:
-            print("Against 0.1.0: not timed, without --release")
-            return
-        old = start_peer(self._release, HERE / "release_peer.py", next(self._stores))
-        new = Verifier(next(self._stores), preset="no-classifiers")
-        names = [name for name, _ in Counter(name for name, _ in self.probes).most_common(4)]
-        enrolments = [(name, self.firsts[name]) for name in names]
-        by_turns("No classifiers, enrol: now, 0.1.0", new.enroll, partial(ask, old, "enroll"), enrolments)
-        for probe in enrolments:  # Fits each person's models.
-            new.verify(*probe), ask(old, "verify", *probe)
-        probes = [(name, path) for name, path in self.probes if name in names]
-        by_turns("No classifiers, VGA JPEG: now, 0.1.0", new.verify, partial(ask, old, "verify"), probes)
-        clip = scenes.write_video(self.folder / "720.mp4", self.portrait, 1280, 720, 3, megabits=10)
-        ours, theirs = timed(new.verify, names[0], clip), partial(ask, old, "verify", names[0], clip)
-        report("No classifiers, 3 s of 720p: now, 0.1.0", ours, theirs)
-        old.communicate()
 
-
-PARTS = ("stills", "interfaces", "videos", "streams", "enrolments", "cold", "release")
+PARTS = ("stills", "interfaces", "videos", "large_videos", "streams", "enrolments", "cold")
 
 
 def main() -> None:
@@ -244,7 +236,6 @@ def main() -> None:
     parser.add_argument("sets", type=Path)
     parser.add_argument("--deepface", metavar="PYTHON", required=True)
     parser.add_argument("--weights", metavar="FOLDER", type=Path, required=True)
-    parser.add_argument("--release", metavar="OLD")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:

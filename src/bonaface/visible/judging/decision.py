@@ -68,7 +68,8 @@ class FaceScores:
         if not cue.admits and high == math.inf:
             # A cue that only finds fault must see every face that could be part of a `live`.
             low = min(low, policy.threshold - _slack(policy) - policy.baseline - 1e-9)
-        return (self.total > policy.baseline + low) & (self.total < policy.baseline + high)
+        within = (self.total > policy.baseline + low) & (self.total < policy.baseline + high)
+        return within & (len(within) >= cue.min_faces)
 
 
 def judged_enough(observation: Observation) -> bool:

@@ -102,8 +102,7 @@ class Scorer:
         cues, enrolments = self.cues_for(observation) if judged.any() else (self.cues, self.enrolments)
         scores = FaceScores.before_evidence(policy, observation)
         for cue in cues:
-            faces = judged & scores.open_to(cue, policy) & (len(observation) >= cue.min_faces)
-            observation = having(observation, cue.needs, faces)
+            observation = having(observation, cue.needs, faces := judged & scores.open_to(cue, policy))
             evidence = cue.score(observation, enrolments) if faces.any() else Evidence(np.nan)
             scores = scores.adding(cue, evidence, faces, observation)
         return scores
