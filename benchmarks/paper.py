@@ -65,7 +65,7 @@ def with_light_of(claim: Claim, other: Claim) -> Claim:
 
 
 def by_camera(folder: Path) -> Iterator[Claim]:
-    """Each camera enrols its first genuine clip. Single frames of that person's others and of attacks probe it."""
+    """A camera enrols its first genuine clip, and is probed with frames of that person and of every third attack."""
     for rows in grouped(read_rows(folder / "manifest.csv"), lambda row: row["camera"]).values():
         genuine, attacks = (
             [row for row in rows if row["label"] == label] for label in ("bonafide", "attack")
@@ -91,6 +91,7 @@ def protocols(sets: Path, frames: int) -> dict[str, list[Claim]]:
         "nuaa, two: another day or simulated dim": [with_light_of(*pair) for pair in pairs],
         "those with another day, one light": [one for one, _ in days],
         "those with another day, two": [with_light_of(*pair) for pair in days],
+        "those with another day, probed on it": [replace(one, genuine=other.genuine) for one, other in days],
         "screens, the other end of the recording": [
             replace(one, genuine=person[n - 1].genuine)
             for person in by_session(sets / "screens", frames)
