@@ -17,7 +17,7 @@ from bonaface.observations import Observation
 MAX_ROWS = 2000
 N_NONZERO = 5  # the paper's
 # The median and the robust deviation of `Model.relative` on later genuine frames, from benchmarks/paper.py.
-MEDIAN, DEVIATION = 0.82, 0.062
+MEDIAN, DEVIATION = 0.82, 0.061
 # Frames of two lights are further apart than those of one by at least this, in squared distance for the average view.
 LIGHT_GAP = 0.13
 
