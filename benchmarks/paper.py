@@ -65,7 +65,7 @@ def with_light_of(claim: Claim, other: Claim) -> Claim:
 
 
 def by_camera(folder: Path) -> Iterator[Claim]:
-    """A camera enrols its first genuine clip, and is probed with frames of that person and of every third attack."""
+    """A camera enrols its first genuine clip, and is probed with single frames of that person and of attacks."""
     for rows in grouped(read_rows(folder / "manifest.csv"), lambda row: row["camera"]).values():
         genuine, attacks = (
             [row for row in rows if row["label"] == label] for label in ("bonafide", "attack")
