@@ -1,6 +1,6 @@
 """A real face recogniser on NUAA: who is let in, what learning gains, and what `identify` costs in a crowd.
 
-    python -m benchmarks.identity SETS --matcher MODULE:OBJECT [--only people learning crowd]
+    python -m benchmarks.identity SETS --matcher MODULE:OBJECT [--only people learning crowd] [--preset NAME]
 
 Each person enrols their first genuine clip. NUAA's people do not turn their heads, so in `learning` the turns are
 simulated: a genuine clip is taken to have made them, and is then judged and matched as any challenge is.
@@ -66,7 +66,7 @@ def people(verifier: Verifier, sets: Path) -> None:
 
 
 def visit(verifier: Verifier, name: str, path: Path) -> bool:
-    """Whether a look was enough. If a challenge is needed, it is taken."""
+    """Whether a look needed a challenge, which is then taken."""
     site, look = verifier._site, verifier.verify(name, path)
     if look.needs_challenge:
         scorer = site.scorer(name).for_challenge()
@@ -74,7 +74,7 @@ def visit(verifier: Verifier, name: str, path: Path) -> bool:
         seen.observation = replace(seen.observation, turned=seen.observation.frames[1::2])
         if claims.conclude(site, name, scorer, seen).result:
             learning.learn(site, name, site.observe_to_store(verifier.recipe, path))
-    return bool(look)
+    return look.needs_challenge
 
 
 def with_learning(verifier: Verifier, sets: Path) -> None:
@@ -90,12 +90,14 @@ def with_learning(verifier: Verifier, sets: Path) -> None:
 
     before, fixed = (
         let_in(),
-        {track: [bool(verifier.verify(*one)) for one in some] for track, some in tracks.items()},
+        {track: [verifier.verify(*one).needs_challenge for one in some] for track, some in tracks.items()},
     )
     for track, some in tracks.items():
         looks = [visit(verifier, *one) for one in some]
-        print(f"{track}: of {len(some)} looks, {fixed[track].count(False)} fail without learning,", end=" ")
-        print(f"and {looks.count(False)} with it", flush=True)
+        print(
+            f"{track}: of {len(some)} looks, {sum(fixed[track])} need a challenge without learning,", end=" "
+        )
+        print(f"and {sum(looks)} with it", flush=True)
     learned = sum(one.learned for subject in verifier.subjects() for one in subject.enrolments)
     print(
         f"{learned} enrolments learned. Of {len(prints)} prints, {len(before)} passed before, {len(let_in())} after"
@@ -132,11 +134,12 @@ def main() -> None:
     parser.add_argument("sets", type=Path)
     parser.add_argument("--matcher", required=True)
     parser.add_argument("--only", nargs="+", default=PARTS, choices=PARTS)
+    parser.add_argument("--preset")
     options = parser.parse_args()
     for part in options.only:
         with (
             tempfile.TemporaryDirectory() as folder,
-            Verifier(Path(folder, "people.db"), matcher=options.matcher) as verifier,
+            Verifier(Path(folder, "people.db"), preset=options.preset, matcher=options.matcher) as verifier,
         ):
             PARTS[part](verifier, options.sets)
 

@@ -7,8 +7,10 @@ from bonaface.evaluation.studies import Findings, variants
 from bonaface.evaluation.study_tables import published, tables_of
 from bonaface.evaluation.trials import Trial
 from bonaface.kernel import SVDD, FisherNullSpace, GaussianProcess, KernelPCA
+from bonaface.recipes.overrides import overridden
 from bonaface.recipes.presets import PRESETS
 from bonaface.results import Verdict
+from tests.observations import observation, own
 
 # In the first fold, one bona fide score of two and one attack of two fall on the wrong side of the EER threshold.
 SCORES = {"phone 1": ([0.9, 0.3], [0.6, 0.1]), "phone 2": ([0.9, 0.8], [0.2, 0.1])}
@@ -63,3 +65,19 @@ def test_comparisons_are_in_each_datasets_own_metric():
     _, unseen, trained = tables_of("baselines", findings("baselines"), "msu-mfsd", "grandtest")
     assert (unseen.columns[-1], unseen.rows[-1][-1]) == ("AUC here", "87.50")
     assert (trained.columns[-1], trained.rows[-1][-1]) == ("EER here", "25.00")
+
+
+def test_a_recipes_theta_reaches_its_cue_and_every_study():
+    enrolled, probes = np.random.default_rng(0).normal(0, 0.3, (2, 20, 24))
+    names = PRESETS["paper"].policy.cues[0].features
+
+    def scores(recipe):
+        seen, probe = (
+            observation(dict(zip(names, np.hsplit(rows, 12), strict=True))) for rows in (enrolled, probes)
+        )
+        yield recipe.policy.cues[0].score(probe, own(seen)).scores
+        for study in ("kernels", "sparsity", "aggregation", "baselines"):
+            yield from (one.fit(enrolled, (2,) * 12).score(probes) for one in variants(study, recipe))
+
+    narrow = overridden(PRESETS["paper"], model={"theta": 30})
+    assert not any(map(np.allclose, scores(PRESETS["paper"]), scores(narrow), strict=True))

@@ -6,7 +6,7 @@ from statistics import NormalDist
 from typing import Annotated, Literal
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, PositiveFloat
 
 from bonaface.cues.cue import Cue, Enrolments, Evidence, Group
 from bonaface.errors import EnrolmentError, needing_extra
@@ -63,14 +63,14 @@ def lights(rows: np.ndarray, widths: tuple[int, ...]) -> list[np.ndarray]:
     return [light for part in parts for light in lights(part, widths)]
 
 
-def fit(rows: np.ndarray, widths: tuple[int, ...], n_nonzero: int) -> Model:
+def fit(rows: np.ndarray, widths: tuple[int, ...], n_nonzero: int, theta: float | None = None) -> Model:
     from bonaface.kernel import FisherNullSpace  # It is slow to import, and the default does without.
 
     if len(rows) < OneClass.min_frames:
         raise EnrolmentError(
             f"the one-class model needs {OneClass.min_frames} usable frames, and has {len(rows)}"
         )
-    estimator = FisherNullSpace(widths, n_nonzero=n_nonzero or None)
+    estimator = FisherNullSpace(widths, theta=theta, n_nonzero=n_nonzero or None)
     # The model scores its own frames near 1, and neighbouring frames are near copies: hold out whole segments.
     held_out: list[float] = []
     for segment in np.array_split(np.arange(len(rows)), OneClass.min_frames):
@@ -88,11 +88,13 @@ class OneClass(Cue):
     """Equation 11's probability, or the raw score, moved so that either has its threshold at `contamination`.
 
     That threshold would refuse this share of genuine frames, were their scores Gaussian. A frame has the best of its
-    scores by the models of the person's lights. An `n_nonzero` of 0 is the dense model.
+    scores by the models of the person's lights. An `n_nonzero` of 0 is the dense model. A `theta` replaces the
+    paper's in every view, and then needs a threshold of its own.
     """
 
     kind, admits, min_frames = "one-class", True, 4
     n_nonzero: Annotated[int, Field(ge=0)] = N_NONZERO
+    theta: PositiveFloat | None = None
     fusion: Literal["raw", "probabilistic"] = "probabilistic"
     contamination: Annotated[float, Field(gt=0, lt=1)] = 0.05
 
@@ -111,7 +113,10 @@ class OneClass(Cue):
 
     def _fit(self, enrolled: Group, names: tuple[str, ...]) -> list[Model]:
         widths = enrolled.observations[0].widths(names)
-        return [fit(rows, widths, self.n_nonzero) for rows in lights(genuine_rows(enrolled, names), widths)]
+        return [
+            fit(rows, widths, self.n_nonzero, self.theta)
+            for rows in lights(genuine_rows(enrolled, names), widths)
+        ]
 
     def _views(self, own: Group) -> tuple[tuple[str, ...], Group]:
         """Those that the person's enrolments share, of the ones that have any. An old one may lack some."""

@@ -57,22 +57,25 @@ class Findings:
 
 def variants(study: str, recipe: Recipe) -> list[Variant]:
     """Only what a study is about varies. The rest is the paper's: its 5 non-zeros, and the mean of raw scores."""
-    sizes = [cue.n_nonzero for cue in recipe.policy.cues_of(OneClass)] or [one_class.N_NONZERO]
-    raw, probabilistic = partial(_raw, sizes[0]), partial(_probabilistic, sizes[0])
+    cue = next(iter(recipe.policy.cues_of(OneClass)), OneClass(name=FISHER))
+    raw, probabilistic = (partial(fit, cue.n_nonzero, cue.theta) for fit in (_raw, _probabilistic))
     if study == "kernels":
         singles = [
             Variant(view.name, partial(_one_view, raw, n)) for n, view in enumerate(recipe.features.views)
         ]
         return [*singles, Variant("All views", raw)]
     if study == "sparsity":
-        return [Variant(str(n or DENSE), partial(_raw, n), timed=True) for n in (*NON_ZEROS, 0)]
+        return [Variant(str(n or DENSE), partial(_raw, n, cue.theta), timed=True) for n in (*NON_ZEROS, 0)]
     if study == "aggregation":
         return [
             Variant("Single frames", raw, by_frame=True),
             Variant("Mean of raw scores", raw),
             Variant("Mean of probabilities", probabilistic),
         ]
-    baselines = [Variant(name, partial(_baseline, model)) for name, model in BASELINES.items()]
+    baselines = [
+        Variant(name, partial(_baseline, partial(model, theta=cue.theta)))
+        for name, model in BASELINES.items()
+    ]
     return [*baselines, Variant(FISHER, raw)]
 
 
@@ -139,14 +142,14 @@ class _Person:
         yield from map(str, seen.faults)
 
 
-def _raw(n_nonzero: int, rows: np.ndarray, widths: Widths) -> Fitted:
-    estimator = FisherNullSpace(widths, n_nonzero=n_nonzero or None).fit(rows)
+def _raw(n_nonzero: int, theta: float | None, rows: np.ndarray, widths: Widths) -> Fitted:
+    estimator = FisherNullSpace(widths, theta=theta, n_nonzero=n_nonzero or None).fit(rows)
     # In single precision, as a store's models score.
     return Fitted(replace(estimator.expansion_, support=rows[estimator.support_]), len(estimator.support_))
 
 
-def _probabilistic(n_nonzero: int, rows: np.ndarray, widths: Widths) -> Fitted:
-    return Fitted(one_class.fit(rows, widths, n_nonzero).probabilities)
+def _probabilistic(n_nonzero: int, theta: float | None, rows: np.ndarray, widths: Widths) -> Fitted:
+    return Fitted(one_class.fit(rows, widths, n_nonzero, theta).probabilities)
 
 
 def _one_view(
