@@ -2,9 +2,9 @@
 
     python -m benchmarks.spectral_accuracy SPECTRA_FOLDER [--camera TEXT] [--people N ...] [--black-level SHARE]
 
-Only the held-out people and materials are used. Each draw simulates new captures. Each of its rounds picks training
-people, and half of the mask materials for the SVMs, whose test is the other half. Everyone else is the test.
-A capture that cannot be judged counts as refused.
+Choose a design with `--half design`, and keep the held-out people and materials for reporting. Each draw simulates
+new captures. Each of its rounds picks training people, and half of the mask materials for the SVMs, whose test is
+the other half. Everyone else is the test. Any verdict but `live` counts as a refusal.
 """
 
 import argparse
@@ -15,10 +15,11 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.spectral_camera import Drawing
-from benchmarks.spectral_library import by_tone, darkened, held_out, load_library
+from benchmarks.spectral_library import HALVES, altered, darkened, half, load_library
 from bonaface.manifests import Label, ManifestRow
-from bonaface.metrics import Curve
-from bonaface.spectral import CaptureReader
+from bonaface.metrics import Curve, Scores
+from bonaface.results import Verdict
+from bonaface.spectral import CaptureReader, SpectralModel
 from bonaface.spectral.methods import ONE_CLASS, Method
 from bonaface.spectral.samples import Sample, score_samples
 from bonaface.spectral.simulation.cameras import Camera, Portrait
@@ -36,29 +37,33 @@ CAMERAS = {
 }
 SVMS = ("svm", "svm-normalised")
 METHODS = [Method.named(name) for name in (ONE_CLASS, *SVMS)]
-LIVE, DARKENED, MASK, THIRD = "live", "darkened", "mask", "third"
+LIVE, ALTERED, MASK, THIRD = "live", "altered", "mask", "third"
+ADDED_MELANIN = {"darkened": 0.15, "darkened twice": 0.3}
+SKINS = (LIVE, ALTERED, *ADDED_MELANIN)
+FIFTHS = ("darkest fifth", "second fifth", "middle fifth", "fourth fifth", "lightest fifth")
 
 
 def simulate(library: Library, camera: Camera, rng: np.random.Generator) -> list[Sample]:
-    """Everyone's face, pictures, and whole and partial masks, and the darkest fifth with more melanin."""
+    """Everyone's face, pictures, and whole and partial masks. The library's people must be in order of tone."""
     reader = CaptureReader(wavelengths=camera.wavelengths, cropped=camera.cropped)
     materials, samples = list(library.materials), []
 
     def add(subject, kind, surfaces, material=""):
-        label = Label.BONA_FIDE if kind in (LIVE, DARKENED) else Label.ATTACK
+        label = Label.BONA_FIDE if kind in SKINS else Label.ATTACK
         row = ManifestRow(Path(), str(subject), label, groups={"kind": kind, "material": material})
         samples.append(Sample.of(row, reader.face(camera.capture(surfaces, rng)), METHODS))
 
-    # People are numbered by tone, from the darkest.
-    for subject, takes in enumerate(library.skin[by_tone(library)]):
+    for subject, takes in enumerate(library.skin):
         for take, (skin, picture) in enumerate(zip(takes, PICTURES, strict=True)):
             face, name = person(skin, rng), materials[(TAKES * subject + take) % len(materials)]
             add(subject, LIVE, face)
+            add(subject, ALTERED, person(altered(skin, take), rng))
             add(subject, picture, attack(face, picture, library, rng))
             add(subject, MASK, attack(face, name, library, rng), name)
             add(subject, THIRD, replace(face, cover=library.materials[name], third=rng.choice(THIRDS)))
             if subject < len(library.skin) / 5:
-                add(subject, DARKENED, person(darkened(skin), rng))
+                for kind, melanin in ADDED_MELANIN.items():
+                    add(subject, kind, person(darkened(skin, melanin), rng))
     return samples
 
 
@@ -69,29 +74,28 @@ def one_round(library: Library, samples: list[Sample], people: int, rng: np.rand
     known = np.isin(subject, rng.permutation(len(library.skin))[:people])
     seen = np.isin(material, rng.permutation(list(library.materials))[: len(library.materials) // 2])
 
-    def among(chosen):
+    def select(chosen):
         return [samples[place] for place in np.flatnonzero(chosen)]
 
-    train = among(known & ((kind == LIVE) | seen))
+    train = select(known & ((kind == LIVE) | seen))
     unseen = ~known & ((kind == LIVE) | ((kind == MASK) & ~seen))
-    detector = fit_one_class(train)
-    scores = score_samples(detector, ONE_CLASS, among(~known))
+    model = SpectralModel(METHODS[0], samples[0].wavelengths, (), fit_one_class(train))
+    results = [model.decide(sample.face, sample.features.get(ONE_CLASS)) for sample in select(~known)]
+    kind, fifth = kind[~known], len(FIFTHS) * subject[~known] // len(library.skin)
+    scores = Scores.of([result.score for result in results], kind == LIVE)
     figures = {"EER": [Curve.of(scores.select(unseen[~known])).eer]}
     for name in SVMS:
-        figures[f"EER, {name}"] = [Curve.of(score_samples(fit_linear(name, train), name, among(unseen))).eer]
+        figures[f"EER, {name}"] = [Curve.of(score_samples(fit_linear(name, train), name, select(unseen))).eer]
 
-    accepted, kind, tone = (
-        scores.score >= detector.threshold,
-        kind[~known],
-        subject[~known] / len(library.skin),
-    )
+    verdicts = np.array([result.verdict for result in results])
+    refused = verdicts != Verdict.LIVE
     return figures | {
-        "BPCER": ~accepted[kind == LIVE],
-        "lightest fifth": ~accepted[(kind == LIVE) & (tone >= 0.8)],
-        "darkest fifth": ~accepted[(kind == LIVE) & (tone < 0.2)],
-        "darkest 4%": ~accepted[(kind == LIVE) & (tone < 0.04)],
-        DARKENED: ~accepted[kind == DARKENED],
-        **{name: accepted[kind == name] for name in (MASK, THIRD, *PICTURES)},
+        **{f"{name} refused": refused[kind == name] for name in SKINS},
+        **{
+            f"{name} refused": refused[(kind == LIVE) & (fifth == place)] for place, name in enumerate(FIFTHS)
+        },
+        **{f"{name} called attack": verdicts[kind == name] == Verdict.ATTACK for name in (*SKINS, "inkjet")},
+        **{f"{name} accepted": ~refused[kind == name] for name in (MASK, THIRD, *PICTURES)},
     }
 
 
@@ -111,11 +115,12 @@ def main() -> None:
     parser.add_argument("--camera", default="", help="only the cameras whose name holds this text")
     parser.add_argument("--people", type=int, nargs="+", default=[20], help="how many to train on")
     parser.add_argument("--black-level", type=float, default=0.0, help="a share of the sensor's range")
+    parser.add_argument("--half", choices=HALVES, default=HALVES[0])
     parser.add_argument("--draws", type=int, default=3)
     parser.add_argument("--rounds", type=int, default=4)
     parser.add_argument("--seed", type=int, default=2017)
     arguments = parser.parse_args()
-    library = held_out(load_library(arguments.spectra))
+    library = half(load_library(arguments.spectra), arguments.half)
     for place, (name, camera) in enumerate(CAMERAS.items()):
         if arguments.camera in name:
             rng = np.random.default_rng([arguments.seed, place])

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.spectral_library import held_out, load_library
+from benchmarks.spectral_library import half, load_library
 from bonaface.spectral.simulation.cameras import Portrait
 from bonaface.spectral.simulation.dataset import write_dataset
 
@@ -18,7 +18,7 @@ def main() -> None:
     parser.add_argument("spectra", type=Path)
     parser.add_argument("out", type=Path)
     arguments = parser.parse_args()
-    library, rng = held_out(load_library(arguments.spectra)), np.random.default_rng(2017)
+    library, rng = half(load_library(arguments.spectra)), np.random.default_rng(2017)
     arguments.out.mkdir(parents=True)
     write_dataset(arguments.out, library, Portrait(), ("inkjet", "laser"), takes=10, rng=rng)
 

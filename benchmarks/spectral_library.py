@@ -1,18 +1,19 @@
-"""Measured spectra to put in the simulator, and the half of them that no choice was made on."""
+"""Measured spectra to put in the simulator, in a half to design on and a half to report on."""
 
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 from scipy.io import loadmat
 from spectral.io import envi
 
 from bonaface.spectral.simulation.library import TAKES, Library
 from bonaface.spectral.simulation.optics import FROM_OUTSIDE, GRID
 from bonaface.spectral.simulation.skin import epidermis
+from bonaface.spectral.simulation.surfaces import BLOOD_PEAKS
 
 MATERIALS = ("Burlap", "Cardboard", "Cotton_", "Nylon", "Plastic", "Polyester", "Polystyrene", "Terrycloth")
+HALVES = ("held-out", "design")
 
 
 def by_tone(library: Library) -> np.ndarray:
@@ -20,18 +21,22 @@ def by_tone(library: Library) -> np.ndarray:
     return np.argsort(library.skin[:, :, (GRID >= 400) & (GRID <= 700)].mean(axis=(1, 2)))
 
 
-def held_out(library: Library) -> Library:
-    """Every second person by tone, and every second material.
-
-    The tones, the limit for few bands and the rule for the black level were chosen on the rest.
-    """
-    materials = dict(list(library.materials.items())[::2])
-    return replace(library, skin=library.skin[by_tone(library)[::2]], materials=materials)
+def half(library: Library, name: str = "held-out") -> Library:
+    """Every second person by tone, from the darkest, and every second material. `name` is one of `HALVES`."""
+    chosen = slice(HALVES.index(name), None, 2)
+    materials = dict(list(library.materials.items())[chosen])
+    return replace(library, skin=library.skin[by_tone(library)[chosen]], materials=materials)
 
 
-def darkened(skin: np.ndarray) -> np.ndarray:
-    """With melanosomes in a further 15% of the epidermis, since few of the measured people are dark."""
-    return FROM_OUTSIDE + (skin - FROM_OUTSIDE) * epidermis(0.15)
+def darkened(skin: np.ndarray, melanin: float) -> np.ndarray:
+    """With melanosomes in this further share of the epidermis, since few of the measured people are dark."""
+    return FROM_OUTSIDE + (skin - FROM_OUTSIDE) * epidermis(melanin)
+
+
+def altered(skin: np.ndarray, way: int) -> np.ndarray:
+    """As another instrument might read it: without its gloss, with more of it, or where it has more blood."""
+    flushed = FROM_OUTSIDE + (skin - FROM_OUTSIDE) * np.exp(-0.25 * BLOOD_PEAKS)
+    return (skin - 0.03, skin + 0.03, flushed)[way]
 
 
 def on_grid(wavelengths, spectra, beyond=None):
@@ -45,11 +50,14 @@ def on_grid(wavelengths, spectra, beyond=None):
 
 
 def load_library(folder: Path) -> Library:
-    table = pd.read_csv(folder / "skin/M38597.csv", skiprows=7, encoding="latin-1").dropna(how="all")
-    skin = on_grid(table.iloc[:, 0].to_numpy(float), table.iloc[:, 1:401].to_numpy(float).T)
+    table = np.loadtxt(
+        folder / "skin/M38597.csv", delimiter=",", skiprows=8, usecols=range(401), encoding="latin-1"
+    ).T
+    skin = on_grid(table[0], table[1:])
 
-    table = pd.read_csv(folder / "laser-print/spectra_averaged.csv", index_col=0)
-    laser = dict(zip(table.columns, on_grid(table.index.to_numpy(float), table.to_numpy().T), strict=True))
+    header, *lines = (folder / "laser-print/spectra_averaged.csv").read_text().splitlines()
+    table = np.loadtxt(lines, delimiter=",").T
+    laser = dict(zip(header.split(",")[1:], on_grid(table[0], table[1:]), strict=True))
     paper = laser["Printer paper (white)"]
 
     lines = (folder / "inkjet-print/experiment1-9x6_M2.txt").read_text().splitlines()

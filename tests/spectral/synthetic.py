@@ -13,7 +13,8 @@ CAMERA = Drawing(side=48, noise=0.005)
 CROPPED = CaptureReader(wavelengths=CAMERA.wavelengths, cropped=True)
 MELANIN = (0.02, 0.1)
 LIBRARY = modelled_library(np.geomspace(*MELANIN, 10), np.random.default_rng(0))
-ATTACKS = (*surfaces.PICTURES, *LIBRARY.materials)
+COLOUR_PRINTS = ("inkjet", "laser")
+UNLIKE_ANY_SKIN = ("monochrome", "display", *LIBRARY.materials)
 
 
 def person(rng, melanin=None):

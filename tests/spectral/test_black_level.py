@@ -8,7 +8,15 @@ from bonaface.spectral import SpectralModel, train
 from bonaface.spectral.black_level import estimate_black_level
 from bonaface.spectral.chroma import ChromaSpace
 from bonaface.spectral.regions import CORE
-from tests.spectral.synthetic import ATTACKS, CAMERA, CROPPED, attack, person, write_set
+from tests.spectral.synthetic import (
+    CAMERA,
+    COLOUR_PRINTS,
+    CROPPED,
+    UNLIKE_ANY_SKIN,
+    attack,
+    person,
+    write_set,
+)
 
 OFFSET = replace(CAMERA, black_level=0.02)
 COUNTS = 0.02 * 4095
@@ -35,7 +43,12 @@ def test_a_black_level_does_not_change_the_score(model, offset_model, rng, melan
     )
 
 
-@pytest.mark.parametrize("material", ATTACKS)
+@pytest.mark.parametrize("material", COLOUR_PRINTS)
+def test_colour_prints_are_refused_over_a_black_level(offset_model, rng, material):
+    assert not offset_model.verify(OFFSET.capture(attack(material, rng), rng), CROPPED)
+
+
+@pytest.mark.parametrize("material", UNLIKE_ANY_SKIN)
 def test_materials_are_attacks_over_a_black_level(offset_model, rng, material):
     assert offset_model.verify(OFFSET.capture(attack(material, rng), rng), CROPPED).verdict is Verdict.ATTACK
 

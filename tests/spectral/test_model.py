@@ -7,12 +7,15 @@ import pytest
 
 from bonaface.errors import InputError, MediaError, ModelError
 from bonaface.manifests import Split, read_manifest
+from bonaface.metrics import Curve
 from bonaface.results import Verdict
 from bonaface.spectral import CaptureReader, SpectralModel, train
-from bonaface.spectral.methods import METHODS
+from bonaface.spectral.methods import METHODS, Method
 from bonaface.spectral.one_class import OneClassDetector
+from bonaface.spectral.samples import measure, score_samples
 from bonaface.spectral.simulation.cameras import EMSPAD_BANDS
-from tests.spectral.synthetic import CAMERA, CROPPED, attack, person
+from bonaface.spectral.training import fit_linear
+from tests.spectral.synthetic import CAMERA, CROPPED, attack, person, write_set
 
 FROZEN = Path(__file__).parent / "frozen"
 
@@ -40,14 +43,23 @@ def test_a_version_1_model_still_scores_alike(method):
         assert (results[name].verdict, results[name].score) == (verdict, pytest.approx(score, abs=2e-3))
 
 
-def test_a_version_2_model_still_scores_alike():
-    """Four bands over a black level, of simulated spectra. Never regenerate the files: add a new set."""
-    model = SpectralModel.load(FROZEN / "2" / "one-class.model")
-    expected = json.loads((FROZEN / "2" / "scores.json").read_text())
+@pytest.mark.parametrize("version", ["2", "3"])
+def test_a_later_model_still_scores_alike(version):
+    """Of simulated spectra. Set 2 has four bands over a black level. Never regenerate the files: add a new set."""
+    model = SpectralModel.load(FROZEN / version / "one-class.model")
+    expected = json.loads((FROZEN / version / "scores.json").read_text())
     assert len(expected) == 2
     for name, (verdict, score) in expected.items():
-        result = model.verify(FROZEN / "2" / name, CaptureReader(cropped=True))
+        result = model.verify(FROZEN / version / name, CaptureReader(cropped=True))
         assert (result.verdict, result.score) == (verdict, pytest.approx(score, abs=2e-3))
+
+
+@pytest.mark.parametrize("folder", [FROZEN, FROZEN / "2"])
+def test_an_older_model_keeps_its_tones_when_it_is_saved_again(tmp_path, folder):
+    model, reader = SpectralModel.load(folder / "one-class.model"), CaptureReader(cropped=True)
+    model.save(tmp_path / "again.model")
+    again = SpectralModel.load(tmp_path / "again.model")
+    assert again.verify(folder / "live.npz", reader) == model.verify(folder / "live.npz", reader)
 
 
 @pytest.mark.parametrize(
@@ -57,13 +69,32 @@ def test_a_version_2_model_still_scores_alike():
         (lambda text: "[]", "damaged"),
         (lambda text: text[: len(text) // 2], "damaged"),
         (lambda text: text.replace('"max_distance":', '"max_distance":9'), "damaged"),
-        (lambda text: text.replace('"version":1', '"version":3'), "newer release"),
+        (lambda text: text.replace('"version":1', '"version":4'), "newer release"),
     ],
 )
 def test_a_damaged_or_newer_model_is_refused(tmp_path, spoil, message):
     (tmp_path / "bad").write_text(spoil((FROZEN / "one-class.model").read_text()))
     with pytest.raises(ModelError, match=message):
         SpectralModel.load(tmp_path / "bad")
+
+
+def test_the_papers_svm_carries_over_to_inkjet_prints_from_colour_laser_prints_alone(tmp_path):
+    """Skin lies between a grey print and dyes, so a plane that keeps out the first lets in the second."""
+    rows = read_manifest(write_set(tmp_path, attacks=("laser", "monochrome", "inkjet")))
+    samples = measure(rows, CROPPED, [Method.named("svm")])
+
+    def skin_and(kind, parity):
+        return [
+            sample
+            for sample, row in zip(samples, rows, strict=True)
+            if row.attack_type in ("", kind) and int(row.subject[1:]) % 2 == parity
+        ]
+
+    def eer_on_inkjet(kind):
+        return Curve.of(score_samples(fit_linear("svm", skin_and(kind, 0)), "svm", skin_and("inkjet", 1))).eer
+
+    assert eer_on_inkjet("laser") <= 0.1
+    assert eer_on_inkjet("monochrome") >= 0.3
 
 
 def test_other_bands_are_refused_by_name(model, rng):

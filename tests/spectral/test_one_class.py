@@ -6,7 +6,7 @@ import pytest
 
 from benchmarks import spectral_accuracy
 from benchmarks.spectral_camera import Drawing
-from benchmarks.spectral_library import held_out, load_library
+from benchmarks.spectral_library import half, load_library
 from bonaface.results import Reason, Verdict
 from bonaface.spectral import CaptureReader, train
 from bonaface.spectral.regions import REGIONS
@@ -14,7 +14,16 @@ from bonaface.spectral.simulation.cameras import Portrait
 from bonaface.spectral.simulation.dataset import write_dataset
 from bonaface.spectral.simulation.library import modelled_library
 from bonaface.spectral.simulation.surfaces import THIRDS
-from tests.spectral.synthetic import ATTACKS, CAMERA, CROPPED, LIBRARY, attack, person, write_set
+from tests.spectral.synthetic import (
+    CAMERA,
+    COLOUR_PRINTS,
+    CROPPED,
+    LIBRARY,
+    UNLIKE_ANY_SKIN,
+    attack,
+    person,
+    write_set,
+)
 
 COLOUR = replace(spectral_accuracy.CAMERAS["Colour and 850 nm"], side=48)
 
@@ -34,7 +43,27 @@ def test_light_and_dark_skin_are_live_whichever_training_held(tmp_path, rng, cam
         assert sum(bool(model.verify(capture, reader)) for capture in captures) >= 9
 
 
-@pytest.mark.parametrize("material", ATTACKS)
+@pytest.mark.parametrize("camera", [CAMERA, COLOUR])
+def test_skin_too_dark_to_tell_from_ink_is_a_retry_that_counts_as_a_try(tmp_path, rng, camera):
+    reader = CaptureReader(wavelengths=camera.wavelengths, cropped=True)
+    model = train(write_set(tmp_path, camera, attacks=()), reader=reader).model
+    results = [
+        model.verify(camera.capture(person(rng, share), rng), reader) for share in np.linspace(0.25, 0.43, 20)
+    ]
+    assert {(result.verdict, result.reasons) for result in results if not result} == {
+        (Verdict.RETRY, (Reason.UNFAMILIAR,))
+    }
+    assert all(result.suspect and result.score < result.threshold for result in results if not result)
+    assert all(result.image is None for result in results if not result)
+
+
+@pytest.mark.parametrize("material", COLOUR_PRINTS)
+def test_colour_prints_are_refused(model, rng, material):
+    """Their verdict may be a retry, since dyes on paper rise into the infrared as the darkest skin does."""
+    assert not any(model.verify(CAMERA.capture(attack(material, rng), rng), CROPPED) for _ in range(5))
+
+
+@pytest.mark.parametrize("material", UNLIKE_ANY_SKIN)
 def test_materials_never_seen_are_attacks(model, rng, material):
     result = model.verify(CAMERA.capture(attack(material, rng), rng), CROPPED)
     assert (result.verdict, result.reasons) == (Verdict.ATTACK, (Reason.LOW_SCORE,))
@@ -92,22 +121,25 @@ def test_whole_frames_are_judged_alike_from_several_threads(tmp_path, rng):
 
 @pytest.fixture(scope="module")
 def measured(data):
-    return held_out(load_library(data / "spectra"))
+    return half(load_library(data / "spectra"))
 
 
 def test_colour_and_one_infrared_band_keep_masks_out_and_let_dark_skin_in(measured, rng):
     draws = [spectral_accuracy.simulate(measured, COLOUR, rng) for _ in range(2)]
     rates = spectral_accuracy.pooled_rates(measured, draws, people=10, rounds=2, rng=rng)
-    assert rates["mask"] <= 0.08
-    assert rates["BPCER"] <= 0.06
-    assert max(rates["darkest 4%"], rates["darkened"]) <= 0.2
+    assert rates["mask accepted"] <= 0.08
+    assert max(rates["live refused"], rates["darkest fifth refused"]) <= 0.06
+    assert rates["darkened refused"] <= 0.2
+    assert rates["live called attack"] == rates["darkened called attack"] == 0
 
 
 @pytest.mark.parametrize("black_level", [0, 0.02])
 def test_seven_bands_on_captures_simulated_from_measured_spectra(measured, rng, black_level):
     samples = spectral_accuracy.simulate(measured, Drawing(side=48, black_level=black_level), rng)
-    rates = spectral_accuracy.pooled_rates(measured, [samples], people=20, rounds=2, rng=rng)
+    rates = spectral_accuracy.pooled_rates(measured, [samples], people=20, rounds=4, rng=rng)
     assert rates["EER"] <= min(0.01, rates["EER, svm"] / 2)
-    assert rates["BPCER"] <= 0.05
-    assert max(rates["darkest 4%"], rates["darkened"]) <= 0.2
-    assert max(rates[name] for name in ("mask", "inkjet", "laser", "display", "third")) <= 0.01
+    assert rates["live refused"] <= 0.03  # A fifth has too few captures here to be held to that.
+    assert rates["darkened refused"] <= 0.2
+    assert rates["altered refused"] <= 0.07
+    assert max(rates[f"{name} called attack"] for name in ("live", *spectral_accuracy.ADDED_MELANIN)) == 0
+    assert max(rates[f"{name} accepted"] for name in ("mask", "inkjet", "laser", "display", "third")) <= 0.01

@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from bonaface.spectral import CaptureReader
 
 FILE = click.Path(dir_okay=False, path_type=Path)
-ADVISED_BANDS = 6
 METHOD_NAMES = "one-class, svm, svm-normalised, score-fusion, image-fusion or image-fusion-max"
 
 captures_argument = click.argument("captures", metavar="CAPTURE...", nargs=-1, required=True)
@@ -109,6 +108,7 @@ def train(
 ) -> None:
     """Learn a model for one camera. The default method needs only bona fide captures."""
     from bonaface.spectral import training
+    from bonaface.spectral.population import ADVISED_BANDS
 
     require_replaceable(model_path, SPECTRAL_MODEL)  # Now, so that a slip does not waste the training.
     done = training.train(manifest, method, reader, apcer=apcer, filters=filters, progress=reading)
@@ -116,7 +116,10 @@ def train(
     for name, reason in done.skipped.items():
         click.echo(f"Passed over {printable(name)}: {reason}", err=True)
     if len(done.model.wavelengths) < ADVISED_BANDS:
-        click.echo("So few bands let some masks pass as skin: require the visible check as well.", err=True)
+        click.echo(
+            "So few bands let some masks and prints pass as skin: require the visible check as well.",
+            err=True,
+        )
     click.echo(
         f"Trained {method} on {done.captures} captures of {done.people} people "
         f"in {len(done.model.wavelengths)} bands, and wrote {printable(str(model_path))}"

@@ -4,6 +4,7 @@ import hashlib
 import json
 import math
 from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -22,7 +23,7 @@ from bonaface.spectral.one_class import Finding, OneClassDetector
 from bonaface.spectral.population import Population
 from bonaface.spectral.uniformity import Uniformity
 
-FORMAT, VERSION = "bonaface spectral model", 2
+FORMAT, VERSION = "bonaface spectral model", 3
 MAX_FILE_BYTES = 256 * 1024**2
 # Clipping bends a spectrum, so a low score with this much of it says nothing against the person.
 EXCUSING_CLIPPED = 0.05
@@ -68,36 +69,23 @@ class SpectralModel:
     def decide(self, face: SpectralFace, features: np.ndarray | None) -> Result:
         """The verdict from features that are already measured."""
         threshold = self.detector.threshold
-        score, reason = None, face.fault or Reason.NO_FACE
+        score, reason = math.nan, face.fault or Reason.NO_FACE
         if features is not None and not face.fault:
             if isinstance(self.detector, LinearDetector):
                 score, reason = self.detector.score(features), Reason.LOW_SCORE
             else:
                 finding = self.detector.examine(features)
                 score, reason = finding.score, finding.reason
-            if not math.isfinite(score):
-                score = None
-            elif score < threshold and face.clipped > EXCUSING_CLIPPED:
-                score, reason = None, Reason.GLARE
-        if score is None:
-            return Result(
-                media=face.name,
-                verdict=Verdict.RETRY,
-                score=None,
-                threshold=threshold,
-                reasons=(reason,),
-                frames_skipped=1,
-            )
-        return Result(
-            media=face.name,
-            verdict=Verdict.LIVE if score >= threshold else Verdict.ATTACK,
-            score=score,
-            threshold=threshold,
-            reasons=() if score >= threshold else (reason,),
-            frames_used=1,
-            frame=0,
-            box=face.box,
-            image=face.image,
+        if score < threshold and face.clipped > EXCUSING_CLIPPED:
+            score, reason = math.nan, Reason.GLARE
+        result = partial(Result, media=face.name, threshold=threshold, reasons=(reason,))
+        if not math.isfinite(score):
+            return result(verdict=Verdict.RETRY, score=None, frames_skipped=1)
+        if score < threshold and reason is Reason.UNFAMILIAR:
+            return result(verdict=Verdict.RETRY, score=score, frames_used=1)
+        judged = partial(result, score=score, frames_used=1, frame=0, box=face.box, image=face.image)
+        return (
+            judged(verdict=Verdict.LIVE, reasons=()) if score >= threshold else judged(verdict=Verdict.ATTACK)
         )
 
     def explain(self, face: SpectralFace) -> Finding | None:
@@ -135,10 +123,11 @@ class SpectralModel:
         fields = _with_arrays(model["detector"])
         detector: SpectralDetector
         if model["method"]["name"] == ONE_CLASS:
-            population = Population(**_with_arrays(fields.pop("population")))
-            detector = OneClassDetector(
-                population, Uniformity(**_with_arrays(fields.pop("uniformity"))), **fields
+            population, uniformity = (_with_arrays(fields.pop(part)) for part in ("population", "uniformity"))
+            population.setdefault(
+                "tone_range", "version 2" if population.pop("layered", False) else "version 1"
             )
+            detector = OneClassDetector(Population(**population), Uniformity(**uniformity), **fields)
         else:
             detector = LinearDetector(**fields)
         method = Method.named(**_with_arrays(model["method"]))

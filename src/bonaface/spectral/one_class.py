@@ -5,6 +5,7 @@ It asks two things: is the face's signature that of skin, and is the whole face 
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import ClassVar, Self
 
 import cv2
@@ -23,7 +24,7 @@ FOLDS = 10
 # Too few people to show their own tail are taken to have a Gaussian one, which is cut at this share.
 TAIL = 0.0001
 # With many bands that tail is empty of other materials, and costs nothing. With few it is where masks lie.
-FEW_BANDS, FEW_BANDS_TAIL = 4, 0.05
+TAIL_BY_BANDS = {4: 0.05, 5: 0.002}
 # However tidy the training set, the limit is at least this share of the one that the model implies.
 MIN_SPREAD = 0.75
 # A patch, in pixels of the map, may be this many times further from skin than a whole face may.
@@ -32,6 +33,10 @@ PATCH, PATCH_STEP, PATCH_ALLOWANCE = 9, 3, 2.0
 USUALLY = 0.9
 # The upper bound keeps a mask over a third of the face out, whatever the training set held.
 FOREIGN_SHARES = (0.10, 0.22)
+# A refused face could be skin if it is within these multiples of the limits, taken for an accepted tone or a dark one.
+MARGIN, FOREIGN_MARGIN = 1.6, 1.5
+# Where few bands have cut the tail short, an accepted tone is given at least this multiple of the whole tail.
+TAIL_MARGIN = 1.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,13 +49,15 @@ class Finding:
         each as a multiple of its limit.
     skin, counted : true at each pixel that is skin, and at each that should be. Shape (60, 60).
     too_dark : the face is lost in the camera's black level, so that the rest means nothing.
+    could_be_skin : it passes, or fails by no more than an unusual or very dark skin would.
     """
 
     distance: float
     foreign: float
     skin: np.ndarray
     counted: np.ndarray
-    too_dark: bool = False
+    too_dark: bool
+    could_be_skin: bool
 
     @property
     def score(self) -> float:
@@ -61,6 +68,8 @@ class Finding:
     def reason(self) -> Reason:
         if self.too_dark:
             return Reason.TOO_DARK
+        if self.could_be_skin:
+            return Reason.UNFAMILIAR
         return Reason.LOW_SCORE if self.distance > 1 else Reason.PARTLY_NOT_SKIN
 
 
@@ -110,36 +119,64 @@ class OneClassDetector:
 
         population = Population.fit(wavelengths, signatures, len(people))
         max_distance = _held_out_limit(wavelengths, signatures, person)
-        draft = cls(population, uniformity, weights, max_distance, FACE, FOREIGN_SHARES[1], black_level)
-        skin = np.array([draft._skin(*pair) for pair in zip(log_maps, matches, strict=True)])
+        patches = [
+            _patch_distances(population, uniformity.space, *pair)
+            for pair in zip(log_maps, matches, strict=True)
+        ]
+        skin = np.array(matches) & (np.array(patches) <= PATCH_ALLOWANCE * max_distance)
         often = skin.mean(axis=0)
         expected = FACE & (often >= min(USUALLY, np.median(often[FACE])))
         foreign = np.quantile(1 - skin[:, expected].mean(axis=1), 0.9)
-        return replace(draft, expected=expected, max_foreign=float(np.clip(2.5 * foreign, *FOREIGN_SHARES)))
+        max_foreign = float(np.clip(2.5 * foreign, *FOREIGN_SHARES))
+        return cls(population, uniformity, weights, max_distance, expected, max_foreign, black_level)
 
     def examine(self, face: np.ndarray) -> Finding:
         """Judge a `ChromaSpace.map`."""
-        log_map = log_light(face, self.black_level)
+        log_map, space = log_light(face, self.black_level), self.uniformity.space
         matches = self.uniformity(log_map)
-        regions, visible = _by_region(self.uniformity.space, log_map, matches)
-        distance = float(self.population.distances(_fuse(regions, visible * self.weights)[None])[0])
-        skin = self._skin(log_map, matches)
-        foreign = float(1 - skin[self.expected].mean())
-        too_dark = is_lost_in(self.black_level, face)
-        return Finding(
-            distance / self.max_distance, foreign / self.max_foreign, skin, self.expected, too_dark
-        )
+        regions, visible = _by_region(space, log_map, matches)
+        signature = _fuse(regions, visible * self.weights)[None]
 
-    def _skin(self, log_map: np.ndarray, matches: np.ndarray) -> np.ndarray:
-        """A pixel is skin if it matches the rest of the face, and those around it that do could be skin."""
-        weighted = np.dstack([log_map * matches[..., None], matches.astype(np.float32)])
-        sums = cv2.blur(weighted, (PATCH, PATCH))[1::PATCH_STEP, 1::PATCH_STEP]
-        patches = (sums[..., :-1] / np.maximum(sums[..., -1:], 1e-6)) @ self.uniformity.space.basis.T
-        distances = self.population.distances(patches.reshape(-1, patches.shape[2])).reshape(
-            patches.shape[:2]
+        def skin_within(limit: float, population: Population) -> np.ndarray:
+            return matches & (
+                _patch_distances(population, space, log_map, matches) <= PATCH_ALLOWANCE * limit
+            )
+
+        distance = float(self.population.distances(signature)[0] / self.max_distance)
+        skin = skin_within(self.max_distance, self.population)
+        foreign = self._foreign(skin)
+        whole_tail = self.max_distance * chi_squared_limit(signature.size, TAIL) / _gaussian_limit(space)
+        could_be_skin = max(distance, foreign) <= 1 or any(
+            population.distances(signature)[0] <= limit
+            and self._foreign(skin_within(limit, population)) <= FOREIGN_MARGIN
+            for population, limit in (
+                (self.population, max(MARGIN * self.max_distance, TAIL_MARGIN * whole_tail)),
+                (self._dark_population, MARGIN * whole_tail),
+            )
         )
-        plausible = distances <= PATCH_ALLOWANCE * self.max_distance
-        return matches & plausible.repeat(PATCH_STEP, axis=0).repeat(PATCH_STEP, axis=1)
+        too_dark = is_lost_in(self.black_level, face)
+        return Finding(distance, foreign, skin, self.expected, too_dark, could_be_skin)
+
+    def score(self, face: np.ndarray) -> float:
+        return self.examine(face).score
+
+    def _foreign(self, skin: np.ndarray) -> float:
+        return float(1 - skin[self.expected].mean()) / self.max_foreign
+
+    @cached_property
+    def _dark_population(self) -> Population:
+        return replace(self.population, tone_range="dark")
+
+
+def _patch_distances(
+    population: Population, space: ChromaSpace, log_map: np.ndarray, matches: np.ndarray
+) -> np.ndarray:
+    """At each pixel, the distance from skin of those around it that match the rest of the face."""
+    weighted = np.dstack([log_map * matches[..., None], matches.astype(np.float32)])
+    sums = cv2.blur(weighted, (PATCH, PATCH))[1::PATCH_STEP, 1::PATCH_STEP]
+    patches = (sums[..., :-1] / np.maximum(sums[..., -1:], 1e-6)) @ space.basis.T
+    distances = population.distances(patches.reshape(-1, patches.shape[2])).reshape(patches.shape[:2])
+    return distances.repeat(PATCH_STEP, axis=0).repeat(PATCH_STEP, axis=1)
 
 
 def _held_out_limit(wavelengths: np.ndarray, signatures: np.ndarray, person: np.ndarray) -> float:
@@ -149,10 +186,12 @@ def _held_out_limit(wavelengths: np.ndarray, signatures: np.ndarray, person: np.
         out = person % FOLDS == fold
         rest = Population.fit(wavelengths, signatures[~out], len(set(person[~out])))
         held_out[out] = rest.distances(signatures[out])
-    dimensions = signatures.shape[1]
-    spread = np.minimum(held_out, np.quantile(held_out, 0.95)).mean() / dimensions
-    tail = FEW_BANDS_TAIL if len(wavelengths) <= FEW_BANDS else TAIL
-    return float(max(spread, MIN_SPREAD) * chi_squared_limit(dimensions, tail))
+    spread = np.minimum(held_out, np.quantile(held_out, 0.95)).mean() / signatures.shape[1]
+    return float(max(spread, MIN_SPREAD) * _gaussian_limit(ChromaSpace(wavelengths)))
+
+
+def _gaussian_limit(space: ChromaSpace) -> float:
+    return chi_squared_limit(len(space.basis), TAIL_BY_BANDS.get(len(space.wavelengths), TAIL))
 
 
 def _by_region(space: ChromaSpace, log_map: np.ndarray, matches: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -7,14 +7,15 @@ from typing import Self
 import numpy as np
 
 from bonaface.spectral.chroma import ChromaSpace
-from bonaface.spectral.tones import Tones, layered_tones, version_1_tones
+from bonaface.spectral.tones import TONE_RANGES, Tones
 
+ADVISED_BANDS = 6
 # Deviations of log reflectance that are expected before any capture is seen.
-SMOOTH, SMOOTH_LENGTH = 0.02, 150
-EACH_BAND = 0.015
+SMOOTH, EACH_BAND, SMOOTH_LENGTH = 0.02, 0.015, 150
+FEW_BANDS_SMOOTH, FEW_BANDS_EACH_BAND = 0.026, 0.02
 TILT = 0.05  # Of the lamp, over 500 nm.
 # Tones can be told only from each other, so the lightest quarter of a training set is taken to have this melanin.
-LIGHTEST_SHARE, LIGHTEST_MELANIN = 0.25, -0.25
+LIGHTEST_SHARE, LIGHTEST_MELANIN = 0.25, -0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,25 +23,29 @@ class Population:
     """chroma = centre + the shift of some skin tone + Gaussian noise of this covariance.
 
     The centre takes up the lamp and the sensor, so a population belongs to one camera.
-    `layered` is false only in a model of version 1.
+    `tone_range` is a key of `TONE_RANGES`.
     """
 
     wavelengths: np.ndarray
     centre: np.ndarray
     covariance: np.ndarray
-    layered: bool = False
+    tone_range: str
 
     @classmethod
     def fit(cls, wavelengths: np.ndarray, signatures: np.ndarray, people: int) -> Self:
         """Alternate between each signature's tone and the camera's centre and covariance."""
         space = ChromaSpace(wavelengths)
+        if len(wavelengths) >= ADVISED_BANDS:
+            tone_range, smooth, each_band = "version 3", SMOOTH, EACH_BAND
+        else:
+            tone_range, smooth, each_band = "version 3, few bands", FEW_BANDS_SMOOTH, FEW_BANDS_EACH_BAND
         slope = (space.centres - space.centres.mean()) / 500
         prior = space.project(
-            SMOOTH**2 * space.smoothness(SMOOTH_LENGTH)
-            + EACH_BAND**2 * np.eye(len(slope))
+            smooth**2 * space.smoothness(SMOOTH_LENGTH)
+            + each_band**2 * np.eye(len(slope))
             + TILT**2 * np.outer(slope, slope)
         )
-        population = cls(wavelengths, np.zeros(len(prior)), prior, layered=True)._anchored(signatures)
+        population = cls(wavelengths, np.zeros(len(prior)), prior, tone_range)._anchored(signatures)
         for _ in range(3):
             tones, nearest = population._tones, population._to_each_tone(signatures).argmin(axis=1)
             residuals = signatures - tones.shifts[nearest]
@@ -67,7 +72,7 @@ class Population:
     def _tones(self) -> Tones:
         """With shifts as chroma."""
         space = ChromaSpace(self.wavelengths)
-        tones = (layered_tones if self.layered else version_1_tones)(self.wavelengths)
+        tones = TONE_RANGES[self.tone_range].tones(self.wavelengths)
         return replace(tones, shifts=tones.shifts @ (space.basis @ space.grouping).T)
 
     @cached_property

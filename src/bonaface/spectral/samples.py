@@ -13,7 +13,6 @@ from bonaface.media.cubes.wavelengths import difference
 from bonaface.metrics import Scores
 from bonaface.results import Reason
 from bonaface.spectral.captures import CaptureReader, SpectralFace
-from bonaface.spectral.linear import LinearDetector
 from bonaface.spectral.methods import Method
 from bonaface.spectral.model import SpectralDetector
 
@@ -89,20 +88,9 @@ def divide(
 
 def score_samples(detector: SpectralDetector, method: str, samples: Sequence[Sample]) -> Scores:
     """A capture that cannot be judged is a non-response."""
-
-    def score(sample: Sample) -> float:
-        if sample.fault:
-            return np.nan
-        features = sample.features[method]
-        return (
-            detector.score(features)
-            if isinstance(detector, LinearDetector)
-            else detector.examine(features).score
-        )
-
     rows = [sample.presentation for sample in samples]
     return Scores.of(
-        [score(sample) for sample in samples],
+        [np.nan if sample.fault else detector.score(sample.features[method]) for sample in samples],
         [row.bona_fide for row in rows],
         [row.attack_type for row in rows],
         [row.subject for row in rows],
