@@ -50,7 +50,7 @@ def link(client):
 def finish(page, button):
     """Press a button, and return the title of the result."""
     page.locator("#result").evaluate("result => result.dataset.tone = 'idle'")
-    page.get_by_role("button", name=button).click()
+    page.get_by_role("button", name=button, exact=button == "Enrol").click()
     page.locator("#result:not([data-tone=idle], [data-tone=busy])").wait_for()
     return page.locator("#title").inner_text()
 
@@ -76,16 +76,12 @@ def choose_file(page, content, name="capture.jpg"):
     page.set_input_files("#files", {"name": name, "mimeType": "image/jpeg", "buffer": content})
 
 
-def answer_dialogs(page, accept=True):
-    """Return the list to which their questions are added."""
-    questions = []
-
-    def answer(dialog):
-        questions.append(dialog.message)
-        return dialog.accept() if accept else dialog.dismiss()
-
-    page.on("dialog", answer)
-    return questions
+def answer(page, choice="Yes"):
+    """Answer the page's question, and return it."""
+    dialog = page.get_by_role("dialog")
+    question = dialog.get_by_role("paragraph").inner_text()
+    dialog.get_by_role("button", name=choice).click()
+    return question
 
 
 class Browser:
@@ -107,6 +103,7 @@ class Browser:
         page = self._chromium.new_context(viewport=viewport, permissions=permissions, **options).new_page()
         page.add_init_script(script)
         page.on("pageerror", self.faults.append)
+        page.on("dialog", self.faults.append)  # The browser's own would freeze the camera on iOS.
         page.on("request", self._note)
         page.goto(url)
         return page

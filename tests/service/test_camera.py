@@ -9,7 +9,7 @@ from bonaface import Verifier
 from bonaface.visible.demo import empty_frame, genuine_frame
 from bonaface.visible.enrolling.enrolment import Enrolled
 from tests.captures import close_up
-from tests.service.browsing import ASKING, GENUINE, PHONE, answer_dialogs, choose_file, judge, link, portrait
+from tests.service.browsing import ASKING, GENUINE, PHONE, answer, choose_file, judge, link, portrait
 from tests.service.serving import LIVE
 
 
@@ -82,8 +82,8 @@ def test_an_unanswered_question_about_the_camera_holds_nothing_up(browser, clien
     page.get_by_label("Camera", exact=True).check()
     page.get_by_role("button", name="Verify").click()
     expect(page.locator("#title")).to_have_text("Get ready")
-    answer_dialogs(page)
     page.get_by_role("button", name="Remove alice").click()
+    answer(page)
     expect(page.locator("#title")).to_have_text("Removed")
     page.evaluate("answer()")
     expect(page.locator("#advice")).to_have_text("In position.")

@@ -10,11 +10,13 @@ import pytest
 from benchmarks.service_challenges import turned_jpeg
 from bonaface import Reason, Result, Verdict
 from bonaface.attempts import Rules
+from bonaface.machine import cores
 from bonaface.service.config import ChallengeLimits
 from bonaface.service.example import login
 from bonaface.service.routes import challenges
 from bonaface.visible.live.challenge import Challenge
 from tests.captures import encode
+from tests.models import with_pair, with_yunet
 from tests.service.challenging import begun, last_message, obey, opened, receive
 from tests.service.serving import KEY, LIVE, NOBODY, bearer, wait_until
 
@@ -249,6 +251,17 @@ def test_one_challenge_too_many_is_refused_at_once_and_spends_no_token(serve):
     wait_until(lambda: not client.app.state.service.challenging.taken)
     with spend(client, ticket) as socket:
         assert receive(socket)["type"] == "prompt"
+
+
+@with_pair
+def test_the_cascade_carries_fewer_challenges_than_yunet(client):
+    assert client.app.state.service.challenging.places == 4 * cores()
+
+
+@with_pair
+@with_yunet
+def test_yunet_and_the_pair_carry_ten_challenges_a_core(client):
+    assert client.app.state.service.challenging.places == 10 * cores()
 
 
 def test_a_slow_server_skips_to_the_newest_frame_and_times_it_by_its_arrival(client, monkeypatch):

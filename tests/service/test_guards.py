@@ -1,6 +1,8 @@
 import io
 import re
 import tempfile
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from unittest.mock import Mock
 
 import numpy as np
@@ -8,10 +10,12 @@ import pytest
 from opentelemetry import trace
 from PIL import Image
 
+from bonaface import Verifier
 from bonaface.errors import InputError
 from bonaface.service.bodies import MAX_FILES
 from bonaface.service.config import ServiceConfig
-from bonaface.service.uploads import MAX_VIDEO_FRAMES
+from bonaface.service.uploads import MAX_VIDEO_FRAMES, VIDEO_PICTURES, File
+from tests.captures import encode
 from tests.service.serving import (
     KEY,
     LIVE,
@@ -73,6 +77,33 @@ def test_too_many_pixels_frames_or_files_are_refused(client, tmp_path):
             reply = client.post(VERIFY, **body)
             assert reply.status_code == status
             assert reason in reply.json()["detail"]
+
+
+def test_large_pictures_take_turns_and_a_small_one_does_not_wait_for_them(serve, monkeypatch):
+    client = serve(workers=4, pixels=1_500_000, small_picture=500_000)
+    large, entered, released = encode(np.zeros((1000, 1000, 3), np.uint8), "PNG"), [], threading.Event()
+    check = Verifier.check
+
+    def held(*arguments, **options):
+        entered.append(released.is_set())
+        released.wait(60)
+        return check(*arguments, **options)
+
+    monkeypatch.setattr(Verifier, "check", held)
+    with ThreadPoolExecutor() as pool:
+        replies = [pool.submit(client.post, "/v1/check", content=large) for _ in range(3)]
+        wait_until(lambda: entered and client.app.state.service.judging.taken == 3)
+        assert client.post(VERIFY, content=LIVE).json()["verdict"] == "live"
+        released.set()
+    assert ([reply.result().status_code for reply in replies], entered) == ([200] * 3, [False, True, True])
+
+
+def test_a_files_pixels_are_read_from_its_header(tmp_path):
+    frame = np.zeros((32, 48, 3), np.uint8)
+    video = write_video(tmp_path / "clip.mp4", [frame]).read_bytes()
+    stills = [encode(frame, kind) for kind in ("JPEG", "PNG", "WEBP", "TIFF", "BMP")]
+    pixels = [File(io.BytesIO(content)).pixels() for content in (*stills, video, b"noise", b"")]
+    assert pixels == [32 * 48] * 5 + [VIDEO_PICTURES * 32 * 48, 0, 0]
 
 
 def test_a_bad_request_gets_one_line(client):

@@ -5,7 +5,7 @@ from bonaface import Reason, Result, Verdict, Verifier
 from bonaface.media.presentations import open_presentation
 from tests.captures import QUICK
 from tests.models import with_pair, with_yunet
-from tests.service.browsing import PHONE, REPLAY, answer_dialogs, choose_file, enrol, finish, judge, link
+from tests.service.browsing import PHONE, REPLAY, answer, choose_file, enrol, finish, judge, link
 from tests.service.serving import ATTACK, KEY, LIVE, NOBODY
 
 
@@ -84,50 +84,80 @@ def test_a_result_names_its_subject_and_goes_when_another_is_picked(page):
     expect(page.locator("#who")).to_have_text("Anyone")
 
 
-@pytest.mark.parametrize(("accept", "enrolments"), [(False, 1), (True, 2)])
-def test_adding_to_a_person_is_asked_first(page, client, accept, enrolments):
-    questions = answer_dialogs(page, accept)
+@pytest.mark.parametrize(("choice", "title", "enrolments"), [("No", "Try it", 1), ("Yes", "Enrolled", 2)])
+def test_adding_to_a_person_is_asked_first(page, client, choice, title, enrolments):
     page.get_by_label("Name").fill(" alice ")
-    with page.expect_event("dialog"):
-        page.keyboard.press("Enter")
-    expect(page.locator("#title")).to_have_text("Enrolled" if accept else "Try it")
-    assert questions == ["alice is already enrolled. Add this capture to their enrolments?"]
+    page.keyboard.press("Enter")
+    assert answer(page, choice) == "alice is already enrolled. Add this capture to their enrolments?"
+    expect(page.locator("#title")).to_have_text(title)
     assert len(client.get("/v1/subjects/alice").json()["enrolments"]) == enrolments
 
 
 def test_a_refused_enrolment_gives_advice_and_names_one_file_of_several(page):
     choose_file(page, NOBODY)
+    assert judge(page, "alice") == "Try again"
+    expect(page.locator("#message")).to_have_text("No face was found in the file.")
     assert enrol(page, "bob") == "Not enrolled"
-    expect(page.locator("#message")).to_have_text("Face the camera. Nothing was stored.")
+    expect(page.locator("#message")).to_have_text("No face was found in the file. Nothing was stored.")
     files = {"wall.jpg": NOBODY, "bob.jpg": LIVE}
     page.set_input_files(
         "#files", [{"name": name, "mimeType": "image/jpeg", "buffer": files[name]} for name in files]
     )
     assert enrol(page, "bob") == "Not enrolled"
-    expect(page.locator("#message")).to_contain_text("wall.jpg: Face the camera.")
+    expect(page.locator("#message")).to_contain_text("wall.jpg: No face was found")
+
+
+def test_a_screen_is_enrolled_only_if_the_operator_insists_and_can_be_taken_back(page, client):
+    for choice, title, flags in [
+        ("No", "Not enrolled", [False]),
+        ("Yes", "Enrolled, but flagged", [False, True]),
+    ]:
+        choose_file(page, ATTACK)
+        page.get_by_label("Name").fill("alice")
+        page.keyboard.press("Enter")
+        assert "already enrolled" in answer(page)
+        assert "looks like a print or a screen" in answer(page, choice)
+        expect(page.locator("#title")).to_have_text(title)
+        assert [one["flagged"] for one in client.get("/v1/subjects/alice").json()["enrolments"]] == flags
+    expect(page.locator("#message")).to_contain_text("press Remove flagged")
+    page.get_by_role("button", name="Remove flagged").click()
+    answer(page)
+    expect(page.locator("#subjects small")).to_have_text("1 enrolment")
 
 
 @pytest.mark.parametrize(
-    ("insist", "title", "names"),
-    [(False, "Not enrolled", ["alice"]), (True, "Enrolled, but flagged", ["alice", "bob"])],
+    ("button", "message"),
+    [("Remove alice", "alice has been erased."), ("Verify", "alice is no longer enrolled.")],
 )
-def test_a_screen_is_enrolled_only_if_the_operator_insists(page, insist, title, names):
-    questions = answer_dialogs(page, insist)
-    choose_file(page, ATTACK)
-    assert enrol(page, "bob") == title
-    assert ["looks like a print or a screen" in question for question in questions] == [True]
-    expect(page.locator("bdi")).to_have_text(names)
-
-
-@pytest.mark.parametrize(("button", "title"), [("Remove alice", "Removed"), ("Verify", "That did not work")])
-def test_someone_who_is_already_gone_loses_their_row(page, client, button, title):
-    answer_dialogs(page)
+def test_someone_who_is_already_gone_loses_their_row(page, client, button, message):
     page.get_by_label("Who is this?").select_option("alice")
     client.delete("/v1/subjects/alice")
     page.get_by_role("button", name=button).click()
-    expect(page.locator("#title")).to_have_text(title)
+    if button != "Verify":
+        answer(page)
+    expect(page.locator("#message")).to_have_text(message)
     expect(page.locator("bdi")).to_have_count(0)
     assert finish(page, "Check") == "Enrol first"
+
+
+def test_a_request_with_no_answer_can_be_cancelled_and_is_given_up_on(page):
+    page.clock.install()
+    page.route("**/v1/check*", lambda route: None)
+    for end, message in [
+        (page.get_by_role("button", name="Cancel").click, "may still finish"),
+        (lambda: page.clock.fast_forward(90_000), "has stopped answering"),
+    ]:
+        page.get_by_role("button", name="Check").click()
+        expect(page.locator("#title")).to_have_text("Judging…")
+        end()
+        expect(page.locator("#message")).to_contain_text(message)
+    assert judge(page, "alice") == "Live"
+
+
+def test_the_page_fits_320_pixels(page):
+    page.set_viewport_size({"width": 320, "height": 568})
+    expect(page.locator("#source")).to_be_in_viewport(ratio=1)
+    assert page.evaluate("document.documentElement.scrollWidth") == 320
 
 
 def test_an_unfamiliar_capture_shows_its_score_and_advice_and_no_face(page, monkeypatch):

@@ -36,7 +36,12 @@ EPILOG = (
     "--workers", type=COUNT, metavar="N", help="Presentations judged at once.  [default: two a core]"
 )
 @click.option("--queue", default=64, type=click.IntRange(min=0), metavar="N", help="How many more may wait.")
-@click.option("--max-challenges", type=COUNT, metavar="N", help="Challenges at once.  [default: ten a core]")
+@click.option(
+    "--max-challenges",
+    type=COUNT,
+    metavar="N",
+    help="Challenges at once.  [default: 4 or 10 a core, by the models]",
+)
 @click.option("--attempt-seconds", default=180, type=COUNT, metavar="S", help="How long an attempt lasts.")
 @click.option("--max-failures", default=5, type=COUNT, metavar="N", help="Failures that bring a lock.")
 @click.option("--lock-seconds", default=900, type=COUNT, metavar="S", help="How long a lock lasts.")
@@ -79,13 +84,7 @@ def serve(**options: Any) -> None:
 
 def _config(key: str, options: dict[str, Any]) -> ServiceConfig:
     from bonaface.attempts import Rules
-    from bonaface.service.config import (
-        MEGABYTE,
-        ChallengeLimits,
-        ServiceConfig,
-        default_challenges,
-        default_workers,
-    )
+    from bonaface.service.config import MEGABYTE, ChallengeLimits, ServiceConfig, default_workers
 
     return ServiceConfig(
         key,
@@ -93,7 +92,7 @@ def _config(key: str, options: dict[str, Any]) -> ServiceConfig:
         max_upload=options["max_upload"] * MEGABYTE,
         workers=options["workers"] or default_workers(),
         queue=options["queue"],
-        challenges=ChallengeLimits(options["max_challenges"] or default_challenges()),
+        challenges=ChallengeLimits(options["max_challenges"]),
         research=options["research"],
         attempts=Rules(options["attempt_seconds"], options["max_failures"], options["lock_seconds"]),
     )

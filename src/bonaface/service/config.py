@@ -12,6 +12,8 @@ import platformdirs
 from bonaface.attempts import Rules
 from bonaface.errors import InputError
 from bonaface.machine import cores
+from bonaface.media.frames import MAX_PIXELS
+from bonaface.recipes.recipe import Recipe
 
 MEGABYTE = 10**6
 ORIGIN = re.compile(r"(https?)://([a-z0-9._-]+|\[[0-9a-f:]+\])(:\d+)?/?")
@@ -23,18 +25,20 @@ def default_workers() -> int:
     return 2 * cores()
 
 
-def default_challenges() -> int:
-    return 10 * cores()
+def default_challenges(recipe: Recipe) -> int:
+    """A Haar cascade takes far longer over a frame than YuNet does, and DINOv2 over a verdict than the pair."""
+    return (10 if recipe.detector == "yunet" and recipe.features.pair else 4) * cores()
 
 
 @dataclass(frozen=True)
 class ChallengeLimits:
-    """So many challenges run `at_once`, and each sends at most `rate` frames a second.
+    """So many challenges run `at_once`, or else as many as suit the models in use.
 
-    One ends after `silence` seconds without a frame, or after `seconds` divided by its pace.
+    Each sends at most `rate` frames a second. One ends after `silence` seconds without a frame, or after `seconds`
+    divided by its pace.
     """
 
-    at_once: int = field(default_factory=default_challenges)
+    at_once: int | None = None
     frame_bytes: int = MEGABYTE // 2
     frame_pixels: int = 1280 * 960
     rate: float = 60
@@ -44,7 +48,10 @@ class ChallengeLimits:
 
 @dataclass(frozen=True)
 class ServiceConfig:
-    """`workers` presentations are judged at once while `queue` more wait. Any beyond those are refused."""
+    """`workers` presentations are judged at once while `queue` more wait. Any beyond those are refused.
+
+    Pictures of over `small_picture` pixels also wait until those being judged have at most `pixels` in all.
+    """
 
     key: str = field(repr=False)
     origins: tuple[str, ...] = ()
@@ -52,6 +59,8 @@ class ServiceConfig:
     upload_seconds: float = 60
     workers: int = field(default_factory=default_workers)
     queue: int = 64
+    pixels: int = MAX_PIXELS
+    small_picture: int = 2048 * 2048
     attempts: Rules = field(default_factory=Rules)
     challenges: ChallengeLimits = field(default_factory=ChallengeLimits)
     research: bool = False

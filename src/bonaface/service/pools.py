@@ -1,6 +1,7 @@
 """Bounded queues for slow work, so that overload is a quick refusal and memory stays flat."""
 
 import asyncio
+import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -14,13 +15,13 @@ class WorkerPool:
     def __init__(self, name: str, workers: int, queue: int) -> None:
         self.name = name
         self.taken = 0
-        self._places = workers + queue
+        self.places = workers + queue
         self._threads = ThreadPoolExecutor(workers, thread_name_prefix=name)
 
     @contextmanager
     def place(self) -> Iterator[None]:
         """Hold a place, from before a request's upload is read until its work is done."""
-        if self.taken >= self._places:
+        if self.taken >= self.places:
             reason = f"the server is overloaded: its {self.name} queue is full; try again shortly"
             raise HTTPException(503, reason, {"Retry-After": "1"})
         self.taken += 1
@@ -34,3 +35,29 @@ class WorkerPool:
 
     def close(self) -> None:
         self._threads.shutdown(cancel_futures=True)
+
+
+class PixelBudget:
+    """Makes large pictures take turns, since a small file can decode to hundreds of megabytes.
+
+    Those of up to `small` pixels never wait: the number of workers bounds them.
+    """
+
+    def __init__(self, pixels: int, small: int) -> None:
+        self._all, self._free, self._small = pixels, pixels, small
+        self._first_in_line, self._freed = threading.Lock(), threading.Condition()
+
+    @contextmanager
+    def holding(self, pixels: int) -> Iterator[None]:
+        """Wait, in a worker's thread, until so many are free."""
+        if share := min(pixels, self._all) if pixels > self._small else 0:
+            with self._first_in_line, self._freed:  # Or smaller ones could overtake it for ever.
+                self._freed.wait_for(lambda: self._free >= share)
+                self._free -= share
+        try:
+            yield
+        finally:
+            if share:
+                with self._freed:
+                    self._free += share
+                    self._freed.notify()

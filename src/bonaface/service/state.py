@@ -14,9 +14,9 @@ from bonaface.media.presentations import Media
 from bonaface.names import clean_name
 from bonaface.results import Result
 from bonaface.service.bodies import receive
-from bonaface.service.config import ServiceConfig
+from bonaface.service.config import ServiceConfig, default_challenges
 from bonaface.service.monitoring import Metrics
-from bonaface.service.pools import WorkerPool
+from bonaface.service.pools import PixelBudget, WorkerPool
 from bonaface.service.uploads import Upload
 from bonaface.visible.live.challenge import Challenge
 from bonaface.visible.verifier import Verifier
@@ -32,7 +32,9 @@ class State:
         self.learning = WorkerPool("learning", 1, config.queue // 4)
         self.guiding = WorkerPool("guiding", 1, config.queue // 4)
         # A thread each, so that the verdict on one person holds up nobody else's prompts.
-        self.challenging = WorkerPool("challenge", config.challenges.at_once, 0)
+        at_once = config.challenges.at_once or default_challenges(verifier.recipe)
+        self.challenging = WorkerPool("challenge", at_once, 0)
+        self._pixels = PixelBudget(config.pixels, config.small_picture)
         self.pools = self.judging, self.learning, self.guiding, self.challenging
         self.metrics = Metrics(self.pools)
         self._approved_cues: set[str] = set()
@@ -44,10 +46,19 @@ class State:
     ) -> Value:
         """Take a place in a pool, read the upload, and work on it in one of the pool's threads."""
         with pool.place():
-            async with receive(
-                request, limit or self.config.max_upload, self.config.upload_seconds
-            ) as decode:
-                return await pool.run(lambda: work(decode()))
+            return await self.process_in_place(pool, request, work, limit)
+
+    async def process_in_place[Value](
+        self, pool: WorkerPool, request: Request, work: Callable[[Upload], Value], limit: int | None = None
+    ) -> Value:
+        """The same, for a caller who has the place already."""
+
+        def within_budget(upload: Upload) -> Value:
+            with self._pixels.holding(upload.pixels()):
+                return work(upload)
+
+        async with receive(request, limit or self.config.max_upload, self.config.upload_seconds) as decode:
+            return await pool.run(lambda: within_budget(decode()))
 
     def is_key(self, secret: str) -> bool:
         return secrets.compare_digest(secret.encode(), self.config.key.encode())

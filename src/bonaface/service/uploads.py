@@ -1,16 +1,25 @@
 """The files of a request, as media for the library."""
 
+import math
+import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import IO, BinaryIO
+from typing import IO, BinaryIO, cast
 
-from bonaface.errors import InputError
+import av
+from PIL import Image
+
+from bonaface.errors import InputError, MediaError
+from bonaface.media.faults import reading
 from bonaface.media.images import is_image
 from bonaface.media.presentations import LimitedFile, Media
+from bonaface.media.videos import NO_PROBING, SANDBOX
 from bonaface.redaction import redact
 
 MAX_VIDEO_FRAMES = 3600  # A small file can hold far more, and take a worker minutes to decode.
 MAX_LABEL = 100
+VIDEO_PICTURES = 4  # A video's decoder takes about as much memory as so many stills of its size.
 
 
 @dataclass(frozen=True)
@@ -24,6 +33,25 @@ class File:
         name = self.filename or ""
         last = name.replace("\\", "/").rpartition("/")[2][-MAX_LABEL:]
         return last if last and redact(name) == name and last.isprintable() else "upload"
+
+    def pixels(self) -> int:
+        """How many it takes to decode, by its header. One that cannot be read takes none, and is refused later."""
+        file, size = cast("BinaryIO", self.content), 0
+        with suppress(MediaError), reading(self.label, "file"):
+            if is_image(file, self.label):
+                with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
+                    size = math.prod(Image.open(file).size)
+            else:
+                # Only the decoder knows the size of MPEG-4 part 2.
+                size = _video_pixels(file, NO_PROBING) or _video_pixels(file, {})
+        file.seek(0)
+        return size
+
+
+def _video_pixels(file: BinaryIO, options: dict[str, str]) -> int:
+    file.seek(0)
+    with av.open(file, "r", container_options=SANDBOX | options) as video:
+        return VIDEO_PICTURES * video.streams.video[0].width * video.streams.video[0].height
 
 
 class Clip(list[BinaryIO]):
@@ -42,6 +70,10 @@ class Upload:
     @property
     def label(self) -> str:
         return self.files[0].label if len(self.files) == 1 else f"{len(self.files)} files"
+
+    def pixels(self) -> int:
+        """Those of its largest file, since they are decoded one at a time."""
+        return max(file.pixels() for file in self.files)
 
     def presentation(self) -> Media:
         """One image or video, or several images as the frames of one clip."""

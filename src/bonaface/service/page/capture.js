@@ -17,7 +17,7 @@ const LONG_SIDE = 960; // pixels; more adds nothing to a decision
 const GUIDANCE_PAUSE_MS = 300;
 const GUIDANCE_TIMEOUT_MS = 5000;
 const PATIENCE_MS = 8000;
-const SUBMISSION_TIMEOUT_MS = 90_000;
+const ANSWER_TIMEOUT_MS = 90_000;
 
 const CHALLENGE_PREFIX = "ch_"; // of a token
 const STREAM = { rate: 15, pixels: 640 * 480, quality: 0.85 };
@@ -25,6 +25,7 @@ const STREAM = { rate: 15, pixels: 640 * 480, quality: 0.85 };
 const MAX_IN_FLIGHT = 6;
 const SILENCE_MS = 15_000;
 const UNREACHABLE = "The liveness service cannot be reached.";
+const SILENT = "The liveness service has stopped answering.";
 /** @type {Record<string, string>} */
 const PROMPTS = {
   start: "Face the camera, and be ready to turn.",
@@ -46,7 +47,8 @@ const CAMERA_FAULTS = {
 const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 /**
- * Call a /v1 route with the key or a token. A refusal throws an Error with its `status`.
+ * Call a /v1 route with the key or a token. A refusal throws an Error with its `status`, and so does
+ * a long silence, without one.
  *
  * @param {string} secret
  * @param {"GET" | "POST" | "DELETE"} method
@@ -60,11 +62,18 @@ export async function call(secret, method, path, media = [], service = SERVICE, 
   const body = media.length ? new FormData() : undefined;
   media.forEach((file, index) => body?.append("media", file, file.name ?? `frame-${index}.jpg`));
   const headers = { Authorization: `Bearer ${secret}` };
-  const response = await fetch(new URL(`v1/${path}`, service), { method, headers, body, signal }).catch(() => {
-    if (signal?.reason?.name === "AbortError") throw signal.reason;
-    throw new Error(UNREACHABLE);
-  });
-  const reply = await response.json().catch(() => null);
+  const stop = new AbortController();
+  const passOn = () => stop.abort(signal?.reason?.name === "TimeoutError" ? new Error(SILENT) : signal?.reason);
+  const timer = setTimeout(() => stop.abort(new Error(SILENT)), ANSWER_TIMEOUT_MS);
+  signal?.addEventListener("abort", passOn); // Safari has had AbortSignal.any only since 17.4.
+  if (signal?.aborted) passOn();
+  const request = { method, headers, body, signal: stop.signal };
+  const response = await fetch(new URL(`v1/${path}`, service), request).catch(() => null);
+  const reply = await response?.json().catch(() => null);
+  clearTimeout(timer);
+  signal?.removeEventListener("abort", passOn);
+  stop.signal.throwIfAborted();
+  if (!response) throw new Error(UNREACHABLE);
   if (response.ok) return reply;
   const error = new Error(reply?.detail ?? `The liveness service answered ${response.status}.`);
   throw Object.assign(error, { status: response.status, reasons: reply?.reasons, advice: reply?.advice });
@@ -214,7 +223,7 @@ function converse(service, opening, takeFrame, onPrompt, signal) {
   return new Promise((resolve, reject) => {
     const expectMessage = () => {
       clearTimeout(silence);
-      silence = setTimeout(() => reject(new Error("The liveness service has stopped answering.")), SILENCE_MS);
+      silence = setTimeout(() => reject(new Error(SILENT)), SILENCE_MS);
     };
     expectMessage();
     signal.addEventListener("abort", () => reject(signal.reason));
@@ -437,6 +446,5 @@ export async function submitAttempt({ token, video, onAdvice = () => {}, onProgr
   }
   camera.guide(token, ({ advice, reason }) => onAdvice(advice ?? "Hold still.", reason), service);
   const clip = await camera.record({ onProgress, signal }).finally(() => camera.close());
-  const timeout = AbortSignal.timeout(SUBMISSION_TIMEOUT_MS);
-  return call(token, "POST", "submissions", clip, service, signal ? AbortSignal.any([signal, timeout]) : timeout);
+  return call(token, "POST", "submissions", clip, service, signal);
 }

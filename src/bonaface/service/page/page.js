@@ -1,10 +1,10 @@
 // What the camera page does.
 
-/** @import { Refusal } from "./capture.js" */
+/** @import { Media, Refusal } from "./capture.js" */
 /** @import { Decision, Subject } from "./view.js" */
 import { call } from "./capture.js";
-import { Source, usesCamera } from "./source.js";
-import { $, claim, count, show, showFiles, showSubjects } from "./view.js";
+import { Source, adviceOn, usesCamera } from "./source.js";
+import { $, ask, claim, count, show, showFiles, showSubjects } from "./view.js";
 
 /** @typedef {Subject & {added: number}} Enrolled */
 
@@ -20,18 +20,26 @@ let canCheck = false;
 let action = new AbortController(); // Until its capture is sent, an action gives way to the next.
 let sending = false;
 
+/**
+ * A call that ends with the action in hand.
+ *
+ * @param {"GET" | "POST" | "DELETE"} method
+ * @param {string} path
+ * @param {Media[]} media
+ */
+const api = (method, path, media = []) => call(key, method, path, media, undefined, action.signal);
 /** @param {string} name */
 const route = (name, verb = "") => `subjects/${encodeURIComponent(name)}${verb}`;
 /** @param {Refusal} error */
 const nullIfUnknown = (error) => (error.status === 404 ? null : Promise.reject(error));
 /** @type {(name: string) => Promise<Subject | null>} */
-const find = (name) => call(key, "GET", route(name)).catch(nullIfUnknown);
+const find = (name) => api("GET", route(name)).catch(nullIfUnknown);
 
 async function refresh() {
   /** @type {[Subject[], {check: boolean}]} */
-  const [subjects, { check }] = await Promise.all([call(key, "GET", "subjects"), call(key, "GET", "capabilities")]);
+  const [subjects, { check }] = await Promise.all([api("GET", "subjects"), api("GET", "capabilities")]);
   canCheck = check;
-  showSubjects(subjects, (name) => act(remove, name));
+  showSubjects(subjects, { unflag: (name) => act(unflag, name), remove: (name) => act(() => remove(name), name) });
 }
 
 function invite() {
@@ -67,7 +75,7 @@ async function judge(name, signal) {
   setSending(true);
   show("busy", who, "Judging…", "");
   /** @type {Decision} */
-  const decision = await call(key, "POST", `${name ? route(name, "/verify") : "check"}?image=true`, media);
+  const decision = await api("POST", `${name ? route(name, "/verify") : "check"}?image=true`, media);
   announce(who, decision);
 }
 
@@ -86,7 +94,7 @@ async function challenge(name, signal) {
  * @param {Decision} decision
  */
 function announce(who, decision) {
-  show(decision.verdict, who, TITLES[decision.verdict], decision.advice ?? "This is a live face.", decision);
+  show(decision.verdict, who, TITLES[decision.verdict], adviceOn(decision) ?? "This is a live face.", decision);
 }
 
 /**
@@ -96,20 +104,20 @@ function announce(who, decision) {
 async function enrol(name, signal) {
   const known = await find(name);
   signal.throwIfAborted();
-  if (known && !confirm(`${known.name} is already enrolled. Add this capture to their enrolments?`)) return;
+  if (known && !(await ask(`${known.name} is already enrolled. Add this capture to their enrolments?`))) return;
   const clip = usesCamera();
   const media = await source.capture(name, "Look at the camera, and turn your head a little.", signal, ENROLMENT);
   setSending(true);
   show("busy", name, "Learning…", "This takes a few seconds.");
   /** @type {(force: boolean) => Promise<Enrolled>} */
-  const send = (force) => call(key, "POST", route(name, `/enrollments?clip=${clip}&force=${force}`), media);
-  const subject = await send(false).catch((/** @type {Refusal} */ error) => {
+  const send = (force) => api("POST", route(name, `/enrollments?clip=${clip}&force=${force}`), media);
+  const subject = await send(false).catch(async (/** @type {Refusal} */ error) => {
     if (!error.reasons?.length) throw error;
     const suspect = error.reasons.some((reason) => SUSPECT.includes(reason));
     const file = media.length > 1 && media.find((one) => error.message.startsWith(`'${one.name}'`));
-    const cause = (file ? `${file.name}: ` : "") + (suspect ? LOOKS_LIKE_AN_ATTACK : error.advice);
+    const cause = (file ? `${file.name}: ` : "") + (suspect ? LOOKS_LIKE_AN_ATTACK : adviceOn(error));
     const question = `${cause} If it is one, such pictures will pass for ${name}. Enrol it anyway?`;
-    if (suspect && confirm(question)) return send(true);
+    if (suspect && (await ask(question))) return send(true);
     show("retry", name, "Not enrolled", `${cause} Nothing was stored.`);
   });
   if (subject) await welcome(subject);
@@ -124,7 +132,7 @@ async function welcome({ name, enrolments, added, flagged }) {
   $("judge").focus({ preventScroll: true });
   if (flagged) {
     const risk = `An enrolment of ${name} looks like a print or a screen, and lets such pictures pass for them.`;
-    show("retry", name, "Enrolled, but flagged", `${risk} If it is one, remove it with bonaface subjects remove --enrolment.`);
+    show("retry", name, "Enrolled, but flagged", `${risk} If it is one, press Remove flagged beside their name.`);
   } else {
     const held = `${name} has ${count(enrolments.length, "enrolment")}.`;
     show("enrolled", name, added ? "Enrolled" : "Already enrolled", `${held} Now verify, with a new capture.`);
@@ -132,10 +140,24 @@ async function welcome({ name, enrolments, added, flagged }) {
 }
 
 /** @param {string} name */
-async function remove(name) {
-  if (!confirm(`Erase ${name} from the store?`)) return;
+async function unflag(name) {
+  const enrolments = (await find(name))?.enrolments ?? [];
+  if (enrolments.every(({ flagged }) => flagged)) return remove(name, `${name} has no other enrolment. `);
+  if (!(await ask(`Remove the flagged enrolments of ${name}?`))) return;
   setSending(true);
-  await call(key, "DELETE", route(name)).catch(nullIfUnknown);
+  show("busy", name, "Removing…", "");
+  for (const { id, flagged } of enrolments) if (flagged) await api("DELETE", route(name, `?enrollment=${id}`));
+  await refresh();
+  show("idle", name, "Removed", "Their other enrolments remain.");
+  $("claim").focus({ preventScroll: true });
+}
+
+/** @param {string} name */
+async function remove(name, why = "") {
+  if (!(await ask(`${why}Erase ${name} from the store?`))) return;
+  setSending(true);
+  show("busy", name, "Removing…", "");
+  await api("DELETE", route(name)).catch(nullIfUnknown);
   await refresh();
   show("idle", "", "Removed", `${name} has been erased.`);
   $("claim").focus({ preventScroll: true });
@@ -149,6 +171,14 @@ function reset() {
   invite();
 }
 
+function cancel() {
+  const sent = sending;
+  setSending(false);
+  reset();
+  if (sent) show("idle", "", "Cancelled", "The service may still finish what it was sent.");
+  $("judge").focus({ preventScroll: true });
+}
+
 /**
  * @param {(name: string, signal: AbortSignal) => Promise<void>} work
  * @param {string} name
@@ -157,10 +187,12 @@ async function act(work, name) {
   if (sending) return;
   reset();
   const { signal } = action;
-  await work(name, signal).catch((/** @type {Error} */ error) => {
+  await work(name, signal).catch((/** @type {Refusal} */ error) => {
     if (signal.aborted) return;
     if (error.name === "AbortError") return invite();
-    show("fault", name, "That did not work", error.message.replace(/^./, (first) => first.toUpperCase()));
+    // The service's messages start in lower case, and quote any name. This page's may start with one.
+    const message = error.status ? error.message.replace(/^./, (first) => first.toUpperCase()) : error.message;
+    show("fault", name, "That did not work", message);
   });
   if (signal.aborted) return;
   setSending(false);
@@ -197,6 +229,7 @@ function start() {
 addEventListener("submit", (event) => event.preventDefault());
 $("sign-in").onsubmit = () => signIn($("key").value.trim());
 $("capture").onsubmit = () => act(judge, $("claim").value);
+$("cancel").onclick = cancel;
 $("challenge").onclick = () => act(challenge, $("claim").value);
 $("enrolment").onsubmit = () => act(enrol, $("name").value);
 $("claim").onchange = () => {

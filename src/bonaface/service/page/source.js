@@ -7,6 +7,29 @@ import { $, advise, chosenFiles, show } from "./view.js";
 
 export const usesCamera = () => $("use-camera").checked;
 
+/** @type {Record<string, string>} */
+const FILE_FAULTS = {
+  no_face: "No face was found in the file.",
+  several_faces: "The file shows more than one face.",
+  too_small: "The face in the file is too small.",
+  too_dark: "The file is too dark.",
+  glare: "The face in the file is overexposed.",
+  blur: "The face in the file is blurred.",
+  too_little_context: "The file must show the head and shoulders, with some of the room.",
+  too_few_frames: "Too few frames of the file show a face.",
+  frozen: "Every frame of the file is the same picture.",
+  face_changed: "The file cuts from one person to another.",
+  blank_background: "The background in the file is one even colour, which could hide a screen's edges.",
+  framed: "Straight edges box the face in, as a screen's would.",
+};
+
+/**
+ * The service's advice is for someone at a camera, which a file cannot follow.
+ *
+ * @param {{reasons?: string[], advice?: string | null}} refusal
+ */
+export const adviceOn = ({ reasons = [], advice }) => (!usesCamera() && FILE_FAULTS[reasons[0]]) || advice;
+
 export class Source {
   #key = "";
   #use = new AbortController(); // of the camera, from the question to its closing
@@ -64,8 +87,9 @@ export class Source {
    */
   async challenge(subject, signal) {
     const camera = await this.#camera(signal);
-    $("stage").dataset.challenge = "true";
-    return camera.challenge({ key: this.#key, subject }, { signal }).finally(() => delete $("stage").dataset.challenge);
+    const { dataset } = document.body;
+    dataset.challenge = "true";
+    return camera.challenge({ key: this.#key, subject }, { signal }).finally(() => delete dataset.challenge);
   }
 
   /** @param {AbortSignal} signal */

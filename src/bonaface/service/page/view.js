@@ -6,11 +6,12 @@
  * @property {number | null} score
  * @property {number} threshold
  * @property {number} frames_used
+ * @property {string[]} reasons
  * @property {string | null} advice
  * @property {string | null} image
  */
 
-/** @typedef {{name: string, enrolments: object[], flagged: boolean}} Subject */
+/** @typedef {{name: string, enrolments: {id: string, flagged: boolean}[], flagged: boolean}} Subject */
 
 /**
  * The elements of index.html that are used as more than an HTMLElement, by id.
@@ -20,6 +21,7 @@
  *   face: HTMLImageElement,
  *   preview: HTMLVideoElement,
  *   progress: HTMLProgressElement,
+ *   question: HTMLDialogElement,
  *   subject: HTMLTemplateElement,
  * }} Elements
  */
@@ -50,7 +52,7 @@ function write(id, text) {
  */
 export function show(tone, who, title, message, decision = null) {
   $("result").dataset.tone = tone;
-  $("step").hidden = tone !== "busy";
+  $("step").hidden = $("cancel").hidden = tone !== "busy";
   const texts = { who, title, message, "step-title": title, "step-message": message };
   for (const [id, text] of Object.entries(texts)) write(id, text);
   $("face").hidden = !decision?.image;
@@ -64,6 +66,22 @@ export function show(tone, who, title, message, decision = null) {
   write("score", decision.score.toFixed(2));
   write("threshold", decision.threshold.toFixed(2));
   write("frames", `${decision.frames_used}`);
+}
+
+/**
+ * Whether the operator agrees. The browser's own confirm() would freeze the camera's preview on iOS.
+ *
+ * @param {string} question
+ * @returns {Promise<boolean>}
+ */
+export function ask(question) {
+  const dialog = $("question");
+  write("question-text", question);
+  $("agree").onclick = () => dialog.close("yes");
+  $("decline").onclick = () => dialog.close();
+  dialog.returnValue = "";
+  dialog.showModal();
+  return new Promise((resolve) => (dialog.onclose = () => resolve(dialog.returnValue === "yes")));
 }
 
 /** @param {string} text */
@@ -90,18 +108,20 @@ export function claim(name) {
 
 /**
  * @param {Subject[]} subjects
- * @param {(name: string) => void} onRemove
+ * @param {Record<"unflag" | "remove", (name: string) => void>} actions
  */
-export function showSubjects(subjects, onRemove) {
+export function showSubjects(subjects, actions) {
   const claimed = $("claim").value;
   $("claim").replaceChildren(new Option("Anyone", ""));
   $("subjects").replaceChildren();
   for (const { name, enrolments, flagged } of subjects) {
     const row = document.importNode($("subject").content, true);
-    const [label, summary, button] = row.querySelectorAll("bdi, small, button");
+    const [label, summary, unflag, remove] = row.querySelectorAll("bdi, small, button");
     label.textContent = name;
     summary.textContent = count(enrolments.length, "enrolment") + (flagged ? ", flagged" : "");
-    Object.assign(button, { ariaLabel: `Remove ${name}`, onclick: () => onRemove(name) });
+    const ariaLabel = `Remove flagged enrolments of ${name}`;
+    Object.assign(unflag, { ariaLabel, hidden: !flagged, onclick: () => actions.unflag(name) });
+    Object.assign(remove, { ariaLabel: `Remove ${name}`, onclick: () => actions.remove(name) });
     $("subjects").append(row);
     $("claim").add(new Option(name, name));
   }

@@ -3,13 +3,14 @@
 import asyncio
 import time
 from dataclasses import replace
+from functools import partial
 
 from fastapi import APIRouter, Request
 from fastapi.concurrency import run_in_threadpool
 
 from bonaface.attempts import UnknownAttemptError, digest
 from bonaface.results import Result
-from bonaface.service.bodies import declared_size, documented, receive, require_within
+from bonaface.service.bodies import declared_size, documented, require_within
 from bonaface.service.config import MEGABYTE
 from bonaface.service.replies import Guidance, Receipt
 from bonaface.service.routes.decisions import ONE_PRESENTATION
@@ -58,11 +59,13 @@ async def submit(request: Request, service: Service, token: Secret) -> Receipt:
     A capture that cannot be read spends the token, but is no failure. A refusal for overload, a lock or a declared
     size spends nothing. The attempt counts as a failure while it is judged, and stays one if the server dies.
     """
-    config, result = service.config, None
+    result, start = None, 0.0
     await _require_token(service, token, challenge=False)
-    require_within(config.max_upload, declared_size(request))
+    require_within(service.config.max_upload, declared_size(request))
 
     def work(name: str | None, upload: Upload) -> Result:
+        nonlocal start
+        start = time.monotonic()
         result = service.judge(name, upload.presentation())
         service.metrics.decided("attempt", name, result, attempt=digest(token))
         return replace(result, media=upload.label)
@@ -72,9 +75,7 @@ async def submit(request: Request, service: Service, token: Secret) -> Receipt:
     with service.judging.place():
         name = await run_in_threadpool(service.attempts.claim, token)
         try:
-            async with receive(request, config.max_upload, config.upload_seconds) as decode:
-                start = time.monotonic()
-                result = await service.judging.run(lambda: work(name, decode()))
+            result = await service.process_in_place(service.judging, request, partial(work, name))
         finally:
             await run_in_threadpool(service.attempts.settle, token, result)
     await hide_duration(start)
