@@ -1,13 +1,14 @@
 """What the service costs beside the library, whether its memory stays flat, and whether a kill loses anything.
 
-    python benchmarks/service.py [--store URL] [--seconds 10] [--requests 5000] [--kills 5]
+    python benchmarks/service.py [--store URL] [--seconds 10] [--requests 5000] [--kills 5] [--large png webp]
 
 The captures are the demo's simulated frames, as 640x480 JPEGs. The clients run on the server's own cores, which
-counts against the service. Memory is read from /metrics, which has it on Linux.
+counts against the service. Memory is read from /metrics and /proc, which have it on Linux.
 """
 
 import argparse
 import http.client
+import io
 import itertools
 import json
 import os
@@ -27,6 +28,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import cv2
+from PIL import Image
 
 from bonaface import Verifier
 from bonaface.machine import cores
@@ -74,14 +76,14 @@ class Server:
         self.process.kill()
         self.process.communicate()
 
-    def request(self, method, path, body=None, secret=None):
+    def request(self, method, path, body=None, secret=None, headers=None):
         """Return the status and the body. http.client is used because it takes the least CPU from the server."""
         if not hasattr(self._threads, "connection"):
             self._threads.connection = http.client.HTTPConnection(urlsplit(self.url).netloc, timeout=300)
         headers = {
             "Authorization": f"Bearer {secret or self.key}",
             "Content-Type": f"multipart/form-data; boundary={BOUNDARY}",
-        }
+        } | (headers or {})
         self._threads.connection.request(method, path, body, headers)
         reply = self._threads.connection.getresponse()
         return reply.status, reply.read()
@@ -139,7 +141,11 @@ def soak(server, requests):
         if "token" not in ticket:  # Enough were being judged at once to hold the lock.
             return 429, b""
         status, _ = server.request("POST", "/v1/submissions", multipart(live), ticket["token"])
-        return server.request("GET", f"/v1/attempts/{ticket['id']}") if status == 200 else (status, b"")
+        return (
+            server.request("POST", "/v1/outcomes", headers={"Attempt-Id": ticket["id"]})
+            if status == 200
+            else (status, b"")
+        )
 
     def post(path, body, secret=None):
         return lambda: server.request("POST", path, body, secret)
@@ -179,6 +185,20 @@ def soak(server, requests):
     print(f"Resident memory went from {before:.0f} to {after:.0f} MB ({after / before - 1:+.1%}).\n")
 
 
+def large_pictures(store, kind):
+    """Four at once of nearly the most pixels that are allowed, to a new server with a worker for each."""
+    Image.new("RGB", (10_900, 10_900), "olive").save(file := io.BytesIO(), kind, lossless=True, method=0)
+    with Server(store, "--workers", "4") as server, ThreadPoolExecutor(4) as pool:
+        server.request("POST", VERIFY, multipart(jpeg(genuine_frame(100))))
+        before = server.memory()
+        replies = pool.map(lambda _: server.request("POST", VERIFY, multipart(file.getvalue())), range(4))
+        assert {status for status, _ in replies} == {200}
+        peak = re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{server.process.pid}/status").read_text())[1]
+        print(
+            f"Four of 119 megapixels in {kind} took memory from {before:.0f} MB to {int(peak) * 1024 / 1e6:.0f} MB."
+        )
+
+
 def kill_during_enrolments(store, turn, patience):
     """Kill a server some time after its first acknowledgement. Return everyone that it acknowledged."""
     acknowledged, first = [], threading.Event()
@@ -215,6 +235,7 @@ def main():
     parser.add_argument("--seconds", type=float, default=10, help="of each of three rounds; 0 skips them")
     parser.add_argument("--requests", type=int, default=5000, help="0 skips them")
     parser.add_argument("--kills", type=int, default=5, help="0 skips them")
+    parser.add_argument("--large", nargs="*", default=[], help="formats in which to send very large pictures")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         store = options.store or Path(folder) / "people.db"
@@ -228,6 +249,8 @@ def main():
                     throughput(verifier, server, options.seconds)
                 if options.requests:
                     soak(server, options.requests)
+            for kind in options.large:
+                large_pictures(store, kind)
             if options.kills:
                 kills(verifier, store, options.kills)
 

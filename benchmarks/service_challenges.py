@@ -52,8 +52,9 @@ class Trial:
     outcome: str = ""
 
 
-def fetch(server, method, path):
-    request = Request(server.url + path, headers={"Authorization": f"Bearer {server.key}"}, method=method)
+def fetch(server, method, path, headers=None):
+    headers = {"Authorization": f"Bearer {server.key}"} | (headers or {})
+    request = Request(server.url + path, headers=headers, method=method)
     with urlopen(request, timeout=60) as reply:
         return reply.read().decode()
 
@@ -94,9 +95,8 @@ async def take_challenge(server, rate):
         return trial
     # Later frames were never looked at. The last one that was is no earlier than this.
     trial.verdict_delay, trial.sent = time.monotonic() - trial.sent[answered], trial.sent[:answered]
-    result = json.loads(await asyncio.to_thread(fetch, server, "GET", f"/v1/attempts/{ticket['id']}"))[
-        "result"
-    ]
+    outcome = await asyncio.to_thread(fetch, server, "POST", "/v1/outcomes", {"Attempt-Id": ticket["id"]})
+    result = json.loads(outcome)["result"]
     trial.outcome = " ".join([result["verdict"], *result["reasons"]])
     return trial
 

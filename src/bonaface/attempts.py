@@ -2,29 +2,25 @@
 
 An attempt has two secrets. Its `id` stays on the integrator's server and reads the outcome. Its `token`, which
 is derived from the id, goes to the browser and takes one challenge or uploads one capture. The store holds neither:
-only the token's digest, and the result encrypted under the token. So a copy of the store, or a backup, shows no face.
+only the token's digest, and what is encrypted under the token. So a copy of the store, or a backup, shows no face.
+The start of that digest is the attempt's `reference`, which is no secret.
 
 Attempts are those of an enrolled subject or of an applicant. For an applicant's, `subject` is None throughout.
 """
 
-import base64
-import hmac
-import io
 import json
 import math
 import secrets
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from enum import StrEnum
 from typing import TYPE_CHECKING
 
-import numpy as np
-from cryptography.fernet import Fernet
-
 from bonaface.errors import BonafaceError, unknown_subject
 from bonaface.names import clean_name
-from bonaface.results import Reason, Result, Verdict
+from bonaface.results import Result
+from bonaface.sealing import cipher, derive, seal_result, unseal_result
 from bonaface.store import attempts as records
 from bonaface.store.attempts import Applicant, Claimant
 from bonaface.store.attempts import ChallengeOptions as ChallengeOptions
@@ -35,6 +31,7 @@ if TYPE_CHECKING:
 
 # Starts both secrets of a challenge, so that a page knows what to do with a token. The store has the last word.
 CHALLENGE_PREFIX = "ch_"
+REFERENCE_BYTES = 12
 
 
 class UnknownAttemptError(BonafaceError, LookupError):
@@ -79,7 +76,33 @@ class Rules:
 
 
 @dataclass(frozen=True)
+class Photo:
+    """All that is kept of an identity photo."""
+
+    sha256: str
+    embedding: list[float] = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Case:
+    """What one decision is about.
+
+    With a matcher, the face must be that of the subject or of the `photo`. To `identify`, it may be any subject's.
+    """
+
+    who: Claimant | None = None
+    photo: Photo | None = None
+    identify: bool = False
+    reference: str = field(default_factory=lambda: secrets.token_hex(REFERENCE_BYTES))
+
+    @property
+    def subject(self) -> str | None:
+        return subject_of(self.who)
+
+
+@dataclass(frozen=True)
 class Ticket:
+    reference: str
     id: str = field(repr=False)
     token: str = field(repr=False)
     subject: str | None
@@ -89,11 +112,13 @@ class Ticket:
 
 @dataclass(frozen=True)
 class Attempt:
+    reference: str
     subject: str | None
     status: Status
     expires: float
     result: Result | None
     challenge: bool
+    read_before: bool
 
 
 @dataclass(frozen=True)
@@ -113,52 +138,63 @@ class Attempts:
     ) -> None:
         self._store, self._rules, self._clock = store, rules or Rules(), clock
 
-    def create(self, who: Claimant, challenge: ChallengeOptions | None = None) -> Ticket:
+    def create(
+        self,
+        who: Claimant,
+        challenge: ChallengeOptions | None = None,
+        *,
+        photo: Photo | None = None,
+        identify: bool = False,
+    ) -> Ticket:
         """An attempt that is a challenge or, without its options, an upload."""
         attempt_id = (CHALLENGE_PREFIX if challenge else "") + secrets.token_hex(24)
         token = _token(attempt_id)
+        case = _seal_case(token, Case(who, photo, identify))
         with self._store.writing() as db:
             who = self._require_unlocked(db, who)
             expires = self._clock() + self._rules.lifetime
-            records.add(db, digest(token), who, Status.PENDING, expires, challenge)
-        return Ticket(attempt_id, token, subject_of(who), expires, challenge is not None)
+            records.add(db, digest(token), who, Status.PENDING, expires, challenge, case)
+        return Ticket(_reference(token), attempt_id, token, subject_of(who), expires, challenge is not None)
 
     def require_pending(self, token: str, *, challenge: bool | None = None) -> None:
         """Check a token, and its kind if one is given, without spending it or making writers wait."""
         with self._store.reading() as db:
             self._pending(db, token, challenge)
 
-    def claim(self, token: str) -> str | None:
-        """Spend an upload's token, and return its subject. Follow it with `settle`.
+    def claim(self, token: str) -> Case:
+        """Spend an upload's token. Follow it with `settle`.
 
         The attempt counts as a failure from now until it proves to be none. Otherwise many could be judged
         side by side before the first had failed.
         """
         with self._store.writing() as db:
-            who, now = self._require_unlocked(db, self._pending(db, token, False).claimant), self._clock()
+            record = self._pending(db, token, False)
+            who, now = self._require_unlocked(db, record.claimant), self._clock()
             records.update(db, digest(token), Status.JUDGING, now + self._rules.lifetime)
             records.add_strike(db, digest(token), who, now + self._rules.lock_seconds)
-        return subject_of(who)
+        return _unseal_case(token, record)
 
-    def settle(self, token: str, result: Result | None) -> None:
+    def settle(self, token: str, result: Result | None) -> Lock | None:
         """Record the result of a claimed attempt, or None if its capture could not be judged at all.
 
-        A pass does not forgive earlier failures, since an attacker can pass with their own face.
+        Return the lock that it brought, if any. A pass does not forgive earlier failures, since an attacker can pass
+        with their own face.
         """
-        self._settle(token, result, failed=result is not None and result.suspect)
+        return self._settle(token, result, failed=result is not None and result.suspect)
 
-    def claim_challenge(self, token: str, seconds: float) -> tuple[str | None, ChallengeOptions]:
-        """Spend a challenge's token, and return its subject and options. Follow it with `settle_challenge`.
+    def claim_challenge(self, token: str, seconds: float) -> tuple[Case, ChallengeOptions]:
+        """Spend a challenge's token. Follow it with `settle_challenge`.
 
         The attempt is kept for as long as the challenge may last, which is so many `seconds` at the usual pace.
         """
         with self._store.writing() as db:
             record = self._pending(db, token, True)
-            who, options = self._require_unlocked(db, record.claimant), record.challenge
+            self._require_unlocked(db, record.claimant)
+            options = record.challenge
             assert options is not None
             expires = self._clock() + seconds / options.pace + self._rules.lifetime
             records.update(db, digest(token), Status.JUDGING, expires)
-        return subject_of(who), options
+        return _unseal_case(token, record), options
 
     def begin_challenge(self, token: str) -> None:
         """Call this before the first move is revealed. The attempt is a failure from now until it proves live.
@@ -169,12 +205,14 @@ class Attempts:
             who = self._require_unlocked(db, self._current(db, token).claimant)
             records.add_strike(db, digest(token), who, self._clock() + self._rules.lock_seconds)
 
-    def settle_challenge(self, token: str, result: Result | None, *, begun: bool) -> None:
-        """Record the result of a claimed challenge, or None if it was stopped without one."""
-        self._settle(token, result, failed=begun and not result)
+    def settle_challenge(self, token: str, result: Result | None, *, begun: bool) -> Lock | None:
+        """As `settle`, for a claimed challenge. It has no result if it was stopped."""
+        return self._settle(token, result, failed=begun and not result)
 
-    def _settle(self, token: str, result: Result | None, *, failed: bool) -> None:
-        status, sealed = (Status.UNUSABLE, None) if result is None else (Status.JUDGED, _seal(token, result))
+    def _settle(self, token: str, result: Result | None, *, failed: bool) -> Lock | None:
+        status, sealed = (
+            (Status.UNUSABLE, None) if result is None else (Status.JUDGED, seal_result(token, result))
+        )
         with self._store.writing() as db:
             now = self._clock()
             record = records.read(db, digest(token), now)
@@ -182,20 +220,29 @@ class Attempts:
                 records.remove_strike(db, digest(token))
             elif record is not None:
                 records.prolong_strikes(db, record.claimant, now, now + self._rules.lock_seconds)
-            if record is not None:
-                records.update(db, digest(token), status, now + self._rules.lifetime, sealed)
+            if record is None:
+                return None
+            records.update(db, digest(token), status, now + self._rules.lifetime, sealed)
+            return lock if failed and (lock := self._lock(db, record.claimant)).until else None
 
     def read(self, attempt_id: str) -> Attempt:
+        """Once it is over, only one reader is told that it was not `read_before`, however many race."""
         token = _token(attempt_id)
         with self._store.reading() as db:
             record = self._current(db, token)
-        result = None if record.sealed is None else _unseal(token, record.sealed)
+        result = None if record.sealed is None else unseal_result(token, record.sealed)
+        read_before = False
+        if record.status in (Status.JUDGED, Status.UNUSABLE):
+            with self._store.writing() as db:
+                read_before = not records.mark_read(db, digest(token))
         return Attempt(
+            _reference(token),
             subject_of(record.claimant),
             Status(record.status),
             record.expires,
             result,
             record.challenge is not None,
+            read_before,
         )
 
     def lock(self, who: Claimant) -> Lock:
@@ -242,7 +289,7 @@ class Attempts:
         return who
 
 
-def subject_of(who: Claimant) -> str | None:
+def subject_of(who: Claimant | None) -> str | None:
     return None if isinstance(who, Applicant) else who
 
 
@@ -255,40 +302,30 @@ def _known(db: Transaction, who: Claimant) -> Claimant:
     return name
 
 
-def _derive(secret: str, purpose: bytes) -> bytes:
-    return hmac.digest(secret.encode(), purpose, "sha256")
-
-
 def _token(attempt_id: str) -> str:
     prefix = CHALLENGE_PREFIX if attempt_id.startswith(CHALLENGE_PREFIX) else ""
-    return prefix + _derive(attempt_id, b"token").hex()
+    return prefix + derive(attempt_id, b"token").hex()
 
 
 def digest(token: str) -> str:
-    """What names an attempt in the store and in logs. It gives neither secret away."""
-    return _derive(token, b"digest").hex()
+    """What names an attempt in the store. It gives neither secret away."""
+    return derive(token, b"digest").hex()
 
 
-def _cipher(token: str) -> Fernet:
-    return Fernet(base64.urlsafe_b64encode(_derive(token, b"result")))
+def _reference(token: str) -> str:
+    return digest(token)[: 2 * REFERENCE_BYTES]
 
 
-def _seal(token: str, result: Result) -> bytes:
-    file = io.BytesIO()
-    file.write(json.dumps(result.to_dict()).encode() + b"\n")
-    if result.image is not None:
-        np.save(file, result.image, allow_pickle=False)
-    return _cipher(token).encrypt(file.getvalue())
+def _seal_case(token: str, case: Case) -> bytes:
+    applicant = case.who.id if isinstance(case.who, Applicant) else None
+    fields = {"applicant": applicant, "photo": case.photo and asdict(case.photo), "identify": case.identify}
+    return cipher(token, b"case").encrypt(json.dumps(fields).encode())
 
 
-def _unseal(token: str, sealed: bytes) -> Result:
-    line, _, image = _cipher(token).decrypt(sealed).partition(b"\n")
-    fields = json.loads(line)
-    fields.update(
-        verdict=Verdict(fields["verdict"]),
-        reasons=tuple(map(Reason, fields["reasons"])),
-        missing_models=tuple(fields.get("missing_models", ())),
-        box=fields["box"] and tuple(fields["box"]),
-        image=np.load(io.BytesIO(image), allow_pickle=False) if image else None,
-    )
-    return Result(**fields)
+def _unseal_case(token: str, record: records.Row) -> Case:
+    who = record.claimant
+    if record.case is None:  # It was created before the store was migrated.
+        return Case(who, reference=_reference(token))
+    fields = json.loads(cipher(token, b"case").decrypt(record.case))
+    who = replace(who, id=fields["applicant"]) if isinstance(who, Applicant) else who
+    return Case(who, fields["photo"] and Photo(**fields["photo"]), fields["identify"], _reference(token))

@@ -1,6 +1,6 @@
 import shutil
 from contextlib import ExitStack
-from functools import cache
+from functools import cache, partial
 
 import pytest
 
@@ -8,7 +8,9 @@ from bonaface import Verifier
 from bonaface.service.app import create_app
 from bonaface.service.config import ServiceConfig
 from bonaface.service.example import login
+from bonaface.service.routes import browser as browser_routes
 from bonaface.visible.demo import genuine_frame
+from tests.matchers import MATCHER
 from tests.service.browsing import GENUINE, launch
 from tests.service.serving import KEY, serving
 
@@ -37,16 +39,36 @@ def serve(store):
     """Starts a service with some settings, and returns its client."""
     with ExitStack() as stack:
 
-        def serve(store=store, extra=(), recipe=None, **config):
-            verifier = stack.enter_context(Verifier(store, recipe=recipe))
+        def serve(store=store, extra=(), recipe=None, matcher=None, **config):
+            verifier = stack.enter_context(Verifier(store, recipe=recipe, matcher=matcher))
             return stack.enter_context(serving(create_app(verifier, ServiceConfig(KEY, **config), extra)))
 
         yield serve
 
 
+@pytest.fixture(autouse=True)
+def short_padding(monkeypatch):
+    """Otherwise every attempt takes half a second."""
+    monkeypatch.setattr(browser_routes, "REPLY_STEP_SECONDS", 0.01)
+
+
 @pytest.fixture
 def client(serve):
     return serve()
+
+
+@pytest.fixture(scope="session")
+def original_matching_store(original_stores, tmp_path_factory):
+    path = shutil.copy(original_stores(False), tmp_path_factory.mktemp("matching"))
+    with Verifier(path, matcher=MATCHER) as verifier:
+        verifier.enroll("alice", genuine_frame(3))
+    return path
+
+
+@pytest.fixture
+def serve_matching(serve, original_matching_store, tmp_path):
+    """As `serve`, with a matcher that knows alice."""
+    return partial(serve, shutil.copy(original_matching_store, tmp_path / "matching.db"), matcher=MATCHER)
 
 
 @pytest.fixture

@@ -1,10 +1,12 @@
 """Real servers on loopback, and media to send them."""
 
 import base64
+import json
 import socket
 import threading
 import time
 from contextlib import contextmanager
+from dataclasses import replace
 
 import av
 import httpx
@@ -12,14 +14,25 @@ import uvicorn
 
 from benchmarks.service import jpeg
 from bonaface.visible.demo import attack_frame, empty_frame, genuine_frame
+from tests.matchers import mirrored
 
 KEY = "a-key-for-the-tests"
 VERIFY = "/v1/subjects/alice/verify"
 LIVE, ATTACK, NOBODY = map(jpeg, (genuine_frame(100), attack_frame(101, screen=True), empty_frame()))
+SOMEONE_ELSE = jpeg(*mirrored([genuine_frame(100)]))  # To the tests' matcher.
 
 
 def bearer(secret):
     return {"Authorization": f"Bearer {secret}"}
+
+
+def read_outcome(client, ticket):
+    return client.post("/v1/outcomes", headers={"Attempt-Id": ticket["id"]})
+
+
+def events(caplog):
+    """The service's lines in the log."""
+    return [json.loads(record.getMessage()) for record in caplog.records if record.name == "bonaface.service"]
 
 
 def media(*contents, name="capture.jpg"):
@@ -90,6 +103,14 @@ def write_video(path, frames, codec="mpeg4"):
             container.mux(stream.encode(av.VideoFrame.from_ndarray(frame, format="rgb24")))
         container.mux(stream.encode())
     return path
+
+
+def add_learned(store, name):
+    """A copy of their first enrolment, marked as learned."""
+    with store.writing() as db:
+        db.add_enrolments(
+            name, [replace(db.read_enrolments(name)[0], digest="f" * 64, learned=True, embedding=None)]
+        )
 
 
 def wait_until(condition):

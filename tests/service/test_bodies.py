@@ -23,7 +23,7 @@ def test_every_way_to_send_a_picture_gives_one_result(client):
         {"json": {"media": base64.urlsafe_b64encode(LIVE + bytes(4 - len(LIVE) % 3)).decode().rstrip("=")}},
         typed(json.dumps({"media": TEXT}).encode("utf-8-sig"), "Application/JSON; charset=utf-8"),
     ]
-    first, *others = (client.post(VERIFY, **way).json() for way in ways)
+    first, *others = (client.post(VERIFY, **way).json() | {"reference": None} for way in ways)
     assert first["verdict"] == "live"
     assert others == [first] * len(others)
 
@@ -77,5 +77,5 @@ def test_a_body_that_cannot_be_used_is_told_why_and_is_not_repeated(client, tmp_
 def test_the_schema_shows_each_way_for_every_route_that_takes_media(client):
     routes = [route for path in client.app.openapi()["paths"].values() for route in path.values()]
     kinds = [set(route["requestBody"]["content"]) for route in routes if "requestBody" in route]
-    assert len(kinds) == 8
+    assert len(kinds) == 10
     assert all(one > {"multipart/form-data", "application/json", "image/*", "video/*"} for one in kinds)

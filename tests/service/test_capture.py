@@ -33,13 +33,18 @@ def slow_pace(monkeypatch):
     """So that a busy machine does not make the sitter late."""
     challenge = State.challenge
     monkeypatch.setattr(
-        State, "challenge", lambda state, name, options: challenge(state, name, replace(options, pace=0.25))
+        State, "challenge", lambda state, case, options: challenge(state, case, replace(options, pace=0.25))
     )
 
 
 @pytest.fixture
 def only_left(monkeypatch):
     monkeypatch.setattr(attempts, "MOVES", ("left",))
+
+
+@pytest.fixture
+def client(serve_matching):
+    return serve_matching()
 
 
 def upright(frame):
@@ -61,7 +66,7 @@ def test_a_person_who_obeys_the_prompts_signs_in_on_a_phone(browser, client, sit
     page = browser.open(str(site.base_url), PHONE, script=camera(pictures))
     status = sign_in(page)
     expect(page.get_by_role("button", name="Cancel")).to_be_in_viewport(ratio=1)
-    status.to_contain_text("with your record")
+    status.to_have_text("You are signed in as alice.")
     assert failures(client) == 0
     assert page.evaluate("[stream.active, document.querySelector('.bonaface-challenge')]") == [False, None]
 

@@ -18,7 +18,7 @@ from bonaface.visible.live.challenge import Challenge
 from tests.captures import encode
 from tests.models import with_pair, with_yunet
 from tests.service.challenging import begun, last_message, obey, opened, receive
-from tests.service.serving import KEY, LIVE, NOBODY, bearer, wait_until
+from tests.service.serving import KEY, LIVE, NOBODY, bearer, read_outcome, wait_until
 
 SUBMITTED = {"type": "receipt", "status": "submitted", "reasons": [], "advice": None}
 
@@ -32,7 +32,7 @@ def spend(client, ticket, **options):
 
 
 def outcome(client, ticket):
-    return client.get(f"/v1/attempts/{ticket['id']}").json()
+    return read_outcome(client, ticket).json()
 
 
 def failures(client):

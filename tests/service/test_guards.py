@@ -98,11 +98,17 @@ def test_large_pictures_take_turns_and_a_small_one_does_not_wait_for_them(serve,
     assert ([reply.result().status_code for reply in replies], entered) == ([200] * 3, [False, True, True])
 
 
-def test_a_files_pixels_are_read_from_its_header(tmp_path):
+@pytest.mark.parametrize("in_memory", [1, 10**6], ids=["on disk", "in memory"])
+def test_a_files_pixels_are_read_from_its_header(tmp_path, in_memory):
+    def pixels_of(content):
+        with tempfile.SpooledTemporaryFile(in_memory) as file:
+            file.write(content)
+            return File(file).pixels()
+
     frame = np.zeros((32, 48, 3), np.uint8)
     video = write_video(tmp_path / "clip.mp4", [frame]).read_bytes()
     stills = [encode(frame, kind) for kind in ("JPEG", "PNG", "WEBP", "TIFF", "BMP")]
-    pixels = [File(io.BytesIO(content)).pixels() for content in (*stills, video, b"noise", b"")]
+    pixels = [pixels_of(content) for content in (*stills, video, b"noise", b"")]
     assert pixels == [32 * 48] * 5 + [VIDEO_PICTURES * 32 * 48, 0, 0]
 
 
@@ -185,11 +191,10 @@ def test_a_url_as_a_files_name_does_not_come_back_with_its_password(client, cont
     assert "upload" in reply.text and "hunter2" not in reply.text
 
 
-def test_a_hosts_opentelemetry_is_not_told_an_attempts_id(serve, monkeypatch):
+def test_a_hosts_opentelemetry_is_not_told_an_applicants_id(serve, monkeypatch):
     tracer = Mock(wraps=trace.NoOpTracer())
     provider = Mock(spec=trace.TracerProvider, get_tracer=Mock(return_value=tracer))
     monkeypatch.setattr(trace, "_TRACER_PROVIDER", provider)  # The public setter works once a process.
     client = serve()
-    secret = client.post("/v1/subjects/alice/attempts").json()["id"]
-    assert client.get(f"/v1/attempts/{secret}").status_code == 200
-    assert secret not in str(tracer.mock_calls)
+    assert client.post("/v1/applicants/loan-17/attempts").status_code == 201
+    assert "loan-17" not in str(tracer.mock_calls)

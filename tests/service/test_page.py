@@ -4,9 +4,10 @@ from playwright.sync_api import expect
 from bonaface import Reason, Result, Verdict, Verifier
 from bonaface.media.presentations import open_presentation
 from tests.captures import QUICK
+from tests.matchers import MATCHER
 from tests.models import with_pair, with_yunet
 from tests.service.browsing import PHONE, REPLAY, answer, choose_file, enrol, finish, judge, link
-from tests.service.serving import ATTACK, KEY, LIVE, NOBODY
+from tests.service.serving import ATTACK, KEY, LIVE, NOBODY, SOMEONE_ELSE, add_learned, bearer
 
 
 def frames_of(path):
@@ -167,6 +168,46 @@ def test_an_unfamiliar_capture_shows_its_score_and_advice_and_no_face(page, monk
     expect(page.locator("#message")).to_have_text(Reason.UNFAMILIAR.advice)
     expect(page.locator("#score")).to_have_text("0.60")
     expect(page.locator("#face")).to_be_hidden()
+
+
+def test_the_operator_identifies_someone_and_reviews_and_erases_a_refusal(browser, serve_matching):
+    client = serve_matching(keep_days=7)
+    path = "/v1/applicants/loan-17/attempts?challenge=false&match=photo"
+    ticket = client.post(path, content=SOMEONE_ELSE).json()
+    client.post("/v1/submissions", content=LIVE, headers=bearer(ticket["token"]))
+    page = browser.open(link(client), PHONE, permissions=[])
+    expect(page.locator("footer")).to_contain_text("kept for 7 days")
+    choose_file(page, LIVE)
+    assert finish(page, "Identify") == "Live"
+    expect(page.locator("#who")).to_have_text("alice")
+    titles, search = page.locator("#decisions h3"), page.get_by_role("searchbox")
+    expect(titles).to_have_text(["Live: alice", "Refused: loan-17"])
+    for text, title in [
+        (ticket["reference"], "Refused: loan-17"),
+        ("alice", "Live: alice"),
+        ("loan-17", "Refused: loan-17"),
+    ]:
+        search.fill(text)
+        search.press("Enter")
+        expect(titles).to_have_text([title])
+    expect(page.locator("#decisions p")).to_have_text("The face did not match the identity photo.")
+    expect(page.get_by_alt_text("The face of this decision")).not_to_have_js_property("naturalWidth", 0)
+    page.locator("summary").click()
+    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+    page.get_by_role("button", name="Erase").click()
+    answer(page)
+    expect(titles).to_have_count(0)
+    assert [one["verdict"] for one in client.get("/v1/decisions").json()] == ["live"]
+
+
+def test_the_page_shows_who_needs_a_capture_and_what_was_learned(browser, serve):
+    client = serve(matcher=MATCHER)
+    add_learned(client.app.state.service.verifier.store, "alice")
+    page = browser.open(link(client), permissions=[])
+    expect(page.locator("#subjects small")).to_have_text("1 enrolment, 1 learned, needs a new capture")
+    page.get_by_role("button", name="Forget learned").click()
+    answer(page)
+    expect(page.locator("#subjects small")).to_have_text("1 enrolment, needs a new capture")
 
 
 def test_the_page_asks_for_a_key_that_it_lacks(browser, client):

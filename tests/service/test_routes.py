@@ -1,7 +1,9 @@
 import base64
+import hashlib
 import io
 import json
 import logging
+from importlib.metadata import version
 from pathlib import Path
 from urllib.parse import quote
 
@@ -28,7 +30,8 @@ def test_a_reply_has_the_librarys_result(client, store, content, verdict):
     for path, result in results.items():
         reply = client.post(path, files=media(content)).json()
         expected = json.loads(json.dumps(result.to_dict())) | {"media": "capture.jpg", "image": None}
-        assert reply == expected | {"advice": result.reasons[0].advice if result.reasons else None}
+        advice = result.reasons[0].advice if result.reasons else None
+        assert reply == expected | {"advice": advice, "reference": reply["reference"]}
         assert reply["verdict"] == verdict
 
 
@@ -133,7 +136,7 @@ def test_each_face_of_a_picture_gets_the_librarys_result(client, store):
     assert client.post("/v1/check/faces", files=media(LIVE, LIVE)).status_code == 422
 
 
-def test_a_decision_reads_the_store_no_more_than_the_library_does(client):
+def test_beyond_the_library_a_decision_reads_the_store_only_for_the_recipe_that_it_records(client):
     verifier, statements = client.app.state.service.verifier, []
 
     def count(call):
@@ -145,8 +148,10 @@ def test_a_decision_reads_the_store_no_more_than_the_library_does(client):
     sa.event.listen(
         verifier.store.engine.pool, "before_cursor_execute", lambda *event: statements.append(event[2])
     )
-    assert count(lambda: client.post("/v1/check", content=LIVE)) == count(lambda: verifier.check(LIVE)) == 1
-    assert count(lambda: client.post(VERIFY, content=LIVE)) == 1
+    assert count(lambda: client.post("/v1/check", content=LIVE)) == count(lambda: verifier.check(LIVE)) + 1
+    assert (
+        count(lambda: client.post(VERIFY, content=LIVE)) == count(lambda: verifier.verify("alice", LIVE)) + 1
+    )
 
 
 def test_an_empty_store_is_no_fault_of_the_server(serve, tmp_path):
@@ -156,9 +161,10 @@ def test_an_empty_store_is_no_fault_of_the_server(serve, tmp_path):
     assert client.post("/v1/guidance", files=media(LIVE)).json()["ready"]
     assert client.post(VERIFY, files=media(LIVE)).status_code == 404
     assert client.delete("/v1/subjects/alice").status_code == 404
-    assert client.get("/v1/capabilities").json() == {"check": False}
-    for path in ("check", "check/faces", "lessons/print", "applicants/1/attempts?challenge=false"):
+    assert client.get("/v1/capabilities").json() == {"check": False, "matcher": None, "keep_days": 0}
+    for path in ("check", "check/faces", "lessons/print"):
         assert client.post(f"/v1/{path}", files=media(LIVE)).status_code == 409
+    assert client.post("/v1/applicants/1/attempts?challenge=false").status_code == 409
     assert client.put("/v1/threshold?value=0.7").status_code == 409
 
 
@@ -175,8 +181,19 @@ def test_a_decision_is_one_log_line_and_one_count(client, caplog):
     caplog.set_level(logging.INFO, "bonaface.service")
     reply = client.post(VERIFY, params={"image": True}, files=media(ATTACK)).json()
     [line] = [json.loads(message) for message in caplog.messages]
-    facts = {name: reply[name] for name in ("verdict", "score", "threshold", "reasons")}
-    assert line == {"time": line["time"], "event": "decision", "kind": "verify", "subject": "alice", **facts}
+    assert line == {
+        **{name: reply[name] for name in ("reference", "verdict", "score", "threshold", "reasons")},
+        **dict.fromkeys(("similarity", "recognised", "photo_sha256")),
+        "time": line["time"],
+        "event": "decision",
+        "kind": "verify",
+        "subject": "alice",
+        "media_sha256": hashlib.sha256(ATTACK).hexdigest(),
+        "release": version("bonaface"),
+        "models": ["haar", "dinov2"],
+        "policy": {"preset": "default"},
+    }
+    assert reply["image"] is None
     metrics = client.get("/metrics").text
     assert 'bonaface_decisions_total{kind="verify",verdict="attack"} 1.0' in metrics
     assert 'bonaface_requests_total{route="verify",status="200"} 1.0' in metrics

@@ -10,9 +10,11 @@ from alembic import command, config
 from bonaface import Reason, Result, Verdict
 from bonaface.attempts import (
     Attempts,
+    Case,
     ChallengeOptions,
     Lock,
     LockedError,
+    Photo,
     Rules,
     Status,
     UnknownAttemptError,
@@ -72,7 +74,7 @@ def race(replicas, tokens):
 def test_one_replica_reads_what_another_judged(attempts, replica):
     ticket = attempts.create("alice")
     assert replica.read(ticket.id).status is Status.PENDING
-    assert replica.claim(ticket.token) == "alice"
+    assert replica.claim(ticket.token) == Case("alice", reference=ticket.reference)
     assert attempts.read(ticket.id).status is Status.JUDGING
     replica.settle(ticket.token, LIVE)
     outcome = attempts.read(ticket.id)
@@ -101,6 +103,22 @@ def test_the_store_holds_no_secret_and_no_face(attempts, peopled):
 def test_a_token_is_spent_once_however_many_race(attempts, replica):
     errors = race([attempts, replica], [attempts.create("alice").token] * 8)
     assert (errors.count(None), errors.count(UsedAttemptError)) == (1, 7)
+
+
+def test_one_reader_finds_an_outcome_new_however_many_race(attempts, replica):
+    ticket = attempt(attempts, LIVE)
+    with ThreadPoolExecutor(8) as pool:
+        outcomes = list(pool.map(lambda reader: reader.read(ticket.id), [attempts, replica] * 4))
+    assert sorted(outcome.read_before for outcome in outcomes) == [False] + [True] * 7
+
+
+def test_an_identity_photo_and_an_applicants_id_are_kept_only_under_the_token(attempts, replica, peopled):
+    photo = Photo("0" * 64, [0.123456, -0.5])
+    ticket = attempts.create(Applicant.of("loan-17"), photo=photo)
+    [row] = contents(peopled.store)["attempts"]
+    assert b"0.123456" not in row.sealed_case and b"loan-17" not in row.sealed_case
+    case = replica.claim(ticket.token)
+    assert (case.photo, case.who.id, case.identify) == (photo, "loan-17", False)
 
 
 def test_unfinished_attempts_count_towards_the_lock(attempts, replica):
@@ -161,7 +179,7 @@ def test_a_hoarded_token_waits_for_the_unlock(attempts, replica):
     with pytest.raises(LockedError):
         attempts.claim(hoarded.token)
     replica.unlock("alice")
-    assert attempts.claim(hoarded.token) == "alice"
+    assert attempts.claim(hoarded.token).subject == "alice"
 
 
 def test_attempts_go_with_their_subject(attempts, peopled, cast):
@@ -217,7 +235,7 @@ def test_a_store_of_revision_1_keeps_its_attempts_and_locks(location, replica):
         db.exec_driver_sql("INSERT INTO strikes VALUES ('earlier', 7, 1500)")
     with pytest.raises(WrongKindError):  # It was created as an upload, and stays one.
         replica.claim_challenge("token", 60)
-    assert replica.claim("token") == "alice"
+    assert replica.claim("token").subject == "alice"
     assert replica.lock("alice").failures == 2
     attempt(replica, ATTACK, Applicant.of("new"))
     with closing(Database(location)) as store:
@@ -228,7 +246,7 @@ def test_a_store_of_revision_1_keeps_its_attempts_and_locks(location, replica):
 
 def test_a_challenge_keeps_its_options_and_outlasts_the_lifetime_of_a_token(attempts, replica, clock):
     ticket = attempts.create("alice", options := ChallengeOptions(("left",), 0.5))
-    assert replica.claim_challenge(ticket.token, 100) == ("alice", options)
+    assert replica.claim_challenge(ticket.token, 100) == (Case("alice", reference=ticket.reference), options)
     clock.now += 199
     assert attempts.lock("alice").failures == 0
     replica.begin_challenge(ticket.token)

@@ -2,12 +2,20 @@
 
 import logging
 import os
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
 import click
 
-from bonaface.cli.options import device_option, preset_option, recipe_option, store_option
+from bonaface.cli.options import (
+    device_option,
+    learn_option,
+    matcher_option,
+    preset_option,
+    recipe_option,
+    store_option,
+)
 from bonaface.cli.output import printable
 from bonaface.cli.spectral import reader_options
 from bonaface.errors import import_extra
@@ -20,6 +28,7 @@ COUNT = click.IntRange(min=1)
 PEM = click.Path(exists=True, dir_okay=False)
 EPILOG = (
     "The API key is $BONAFACE_API_KEY or, without it, one that is made at the first start and printed. "
+    "Kept decisions are encrypted under $BONAFACE_TRAIL_KEY or, without it, under the API key. "
     "--cropped, --wavelengths, --dark and --white describe the camera of --spectral-model."
 )
 
@@ -45,6 +54,15 @@ EPILOG = (
 @click.option("--attempt-seconds", default=180, type=COUNT, metavar="S", help="How long an attempt lasts.")
 @click.option("--max-failures", default=5, type=COUNT, metavar="N", help="Failures that bring a lock.")
 @click.option("--lock-seconds", default=900, type=COUNT, metavar="S", help="How long a lock lasts.")
+@click.option(
+    "--keep-days",
+    default=0,
+    type=click.IntRange(0, 36500),
+    metavar="N",
+    help="Keep decisions and faces, encrypted.",
+)
+@matcher_option
+@learn_option
 @preset_option
 @recipe_option
 @click.option("--research", is_flag=True, help="Serve a store of the one-class model, which is not safe.")
@@ -63,12 +81,12 @@ def serve(**options: Any) -> None:
     if options["tls_key"] and not options["tls_cert"]:
         raise click.UsageError("--tls-key needs --tls-cert")
     given_key = os.environ.get("BONAFACE_API_KEY", "").strip()
+    extra = _spectral_routes(options["spectral_model"], options["reader"])
     config = _config(given_key or saved_key(), options)
     listener = Listener(options["host"], options["port"], options["tls_cert"], options["tls_key"])
     listener.require_strong(config.key)
-    extra = _spectral_routes(options["spectral_model"], options["reader"])
     click.echo("Loading the networks. A first run downloads them.")
-    choices = {name: options[name] for name in ("preset", "recipe", "device")}
+    choices = {name: options[name] for name in ("preset", "recipe", "device", "matcher", "learn")}
     with logging_to_stderr(), Verifier(options["store"], **choices) as verifier:
         app = create_app(verifier, config, extra)
         # The operator's own key is not printed, since the output of a service is often kept.
@@ -85,6 +103,7 @@ def serve(**options: Any) -> None:
 def _config(key: str, options: dict[str, Any]) -> ServiceConfig:
     from bonaface.attempts import Rules
     from bonaface.service.config import MEGABYTE, ChallengeLimits, ServiceConfig, default_workers
+    from bonaface.weights.files import sha256
 
     return ServiceConfig(
         key,
@@ -94,6 +113,9 @@ def _config(key: str, options: dict[str, Any]) -> ServiceConfig:
         queue=options["queue"],
         challenges=ChallengeLimits(options["max_challenges"]),
         research=options["research"],
+        keep_days=options["keep_days"],
+        trail_key=os.environ.get("BONAFACE_TRAIL_KEY", "").strip() or None,
+        spectral_sha256=options["spectral_model"] and sha256(Path(options["spectral_model"])),
         attempts=Rules(options["attempt_seconds"], options["max_failures"], options["lock_seconds"]),
     )
 

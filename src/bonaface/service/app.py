@@ -26,16 +26,17 @@ from bonaface.service.routes import (
     operations,
     page,
     subjects,
+    trail,
     tuning,
 )
 from bonaface.service.state import State, require_key
 from bonaface.visible.verifier import Verifier
 
 SWEEP_SECONDS = 5
-# FastAPI reports to any OpenTelemetry that the host has set up, and a URL can hold an attempt's secret id.
+# FastAPI reports to any OpenTelemetry that the host has set up, and a URL can hold a name or an applicant's id.
 NO_TELEMETRY: TelemetryConfig = {"tracing": False, "metrics": False, "logs": False, "auto_configure": False}
 DESCRIPTION = """\
-Tells a live face from a print or a screen. It does not check whose face it is.
+Tells a live face from a print or a screen. With a matcher, it also checks whose face it is.
 
 Routes under `/v1` need `Authorization: Bearer KEY`, except that those for the browser take an attempt's token.
 A challenge streams its frames to the WebSocket `/v1/challenges`, which `/capture.js` does for a page.
@@ -70,7 +71,7 @@ def create_app(verifier: Verifier, config: ServiceConfig, extra: Sequence[APIRou
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.service = service
-    for router in (decisions.router, *extra, subjects.router, attempts.router, tuning.router):
+    for router in (decisions.router, *extra, subjects.router, attempts.router, trail.router, tuning.router):
         app.include_router(router, prefix="/v1", dependencies=[Depends(require_key)], responses=PROBLEMS)
     app.include_router(browser.router, prefix="/v1", responses=PROBLEMS)
     app.include_router(challenges.router, prefix="/v1")

@@ -23,16 +23,19 @@ from bonaface.media.presentations import from_base64
 from bonaface.service.config import MEGABYTE
 from bonaface.service.uploads import File, Upload
 
-FIELD = "media"
+MEDIA, PHOTO = "media", "photo"
 MAX_FILES = 256
 MAX_JSON_MARKS = 16 * MAX_FILES  # Parsed, a long run of commas or brackets takes thirty times its size.
 RAW_TYPES = "image/*", "video/*", "application/octet-stream"
 
 type Texts = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
+type Fields = tuple[str, ...]
+"""Those in which a route takes files. The first is required, and a body that is one file's bytes stands for it."""
 
 
 class JsonBody(BaseModel, extra="forbid"):
-    media: Texts = Field(min_length=1)
+    media: Texts = []
+    photo: Texts = Field(default=[], min_length=1)
     filename: Texts = []
     subject: Texts = []
 
@@ -42,23 +45,26 @@ def _one_or_many(description: str, **text: str) -> dict[str, Any]:
     return {"oneOf": [one, {"type": "array", "items": one}], "description": description}
 
 
-def documented(description: str, subject: str | None = None) -> dict[str, Any]:
+def documented(description: str, subject: str | None = None, takes: Fields = (MEDIA,)) -> dict[str, Any]:
     """A route's `openapi_extra`, which describes the body that it reads with `receive`."""
     binary = {"type": "string", "format": "binary"}
     names = {"subject": {"type": "array", "items": {"type": "string"}, "description": subject}}
+    in_base64 = _one_or_many("Each file in base64, plain or as a data URL.", contentEncoding="base64")
     fields = {
-        "multipart/form-data": {FIELD: {"type": "array", "items": binary}},
+        "multipart/form-data": {
+            name: binary if name == PHOTO else {"type": "array", "items": binary} for name in takes
+        },
         "application/json": {
-            FIELD: _one_or_many("Each file in base64, plain or as a data URL.", contentEncoding="base64"),
+            **dict.fromkeys(takes, in_base64),
             "filename": _one_or_many("Each file's name, for messages and for the wavelengths of bands."),
         },
     }
     schemas = {
-        kind: {"type": "object", "required": [FIELD], "properties": own | (names if subject else {})}
+        kind: {"type": "object", "required": [takes[0]], "properties": own | (names if subject else {})}
         for kind, own in fields.items()
     } | dict.fromkeys(RAW_TYPES, binary)
     content = {kind: {"schema": schema} for kind, schema in schemas.items()}
-    return {"requestBody": {"required": True, "description": description, "content": content}}
+    return {"requestBody": {"required": takes[0] == MEDIA, "description": description, "content": content}}
 
 
 def require_within(limit: int, size: int) -> None:
@@ -71,7 +77,9 @@ def declared_size(request: Request) -> int:
 
 
 @asynccontextmanager
-async def receive(request: Request, limit: int, seconds: float) -> AsyncIterator[Callable[[], Upload]]:
+async def receive(
+    request: Request, limit: int, seconds: float, takes: Fields
+) -> AsyncIterator[Callable[[], Upload]]:
     """Take in the body, and give a function for a worker to decode it with.
 
     It is in memory or, if large, in nameless temporary files, until the block ends.
@@ -89,22 +97,39 @@ async def receive(request: Request, limit: int, seconds: float) -> AsyncIterator
     async with AsyncExitStack() as files:
         try:
             async with asyncio.timeout(seconds):
-                decode = await take(Request(request.scope, counted), files)
+                decode = await take(Request(request.scope, counted), files, takes)
         except (TimeoutError, ClientDisconnect) as error:
             raise HTTPException(408, f"the upload did not arrive whole within {seconds:g} seconds") from error
         yield decode
 
 
-async def _take_form(request: Request, files: AsyncExitStack) -> Callable[[], Upload]:
+async def _take_form(request: Request, files: AsyncExitStack, takes: Fields) -> Callable[[], Upload]:
     form = await files.enter_async_context(request.form(max_files=MAX_FILES, max_fields=MAX_FILES))
-    parts = form.getlist(FIELD)
-    found = [File(part.file, part.filename) for part in parts if isinstance(part, UploadFile)]
-    if not found or len(found) < len(parts):
-        raise InputError(f"the field {FIELD!r} must hold one or more files (with curl: -F {FIELD}=@FILE)")
-    return lambda: Upload(found, [name for name in form.getlist("subject") if isinstance(name, str)])
+    found: dict[str, list[File]] = {}
+    for name, part in form.multi_items():
+        if isinstance(part, UploadFile):
+            found.setdefault(name, []).append(File(part.file, part.filename))
+        elif name in (MEDIA, PHOTO):
+            raise InputError(f"the field {name!r} must hold one or more files (with curl: -F {name}=@FILE)")
+    return lambda: _upload(found, [name for name in form.getlist("subject") if isinstance(name, str)], takes)
 
 
-async def _take_raw(request: Request, files: AsyncExitStack) -> Callable[[], Upload]:
+def _upload(found: dict[str, list[File]], subjects: list[str], takes: Fields) -> Upload:
+    """A file in another field is refused. If it were passed over, a face could be `live` without its comparison."""
+    if not (files := found.get(takes[0])):
+        raise InputError(
+            f"the field {takes[0]!r} must hold one or more files (with curl: -F {takes[0]}=@FILE)"
+        )
+    if stray := [name for name in found if found[name] and name not in takes]:
+        raise InputError(
+            f"this route takes files in {' and '.join(map(repr, takes))}, and not in {stray[0][:40]!r}"
+        )
+    if len(photos := found.get(PHOTO, [])) > 1:
+        raise InputError("send one identity photo")
+    return Upload(files, subjects, photos[0] if photos else None)
+
+
+async def _take_raw(request: Request, files: AsyncExitStack, takes: Fields) -> Callable[[], Upload]:
     """Whatever its type is said to be, since curl calls any file a form."""
     body = await _spool(request, files)
     if not (start := body.read(1)):
@@ -112,12 +137,12 @@ async def _take_raw(request: Request, files: AsyncExitStack) -> Callable[[], Upl
     if start == b"{":
         raise InputError("send JSON with the header Content-Type: application/json")
     body.seek(0)
-    return lambda: Upload([File(body)])
+    return lambda: _upload({takes[0]: [File(body)]}, [], takes)
 
 
-async def _take_json(request: Request, files: AsyncExitStack) -> Callable[[], Upload]:
+async def _take_json(request: Request, files: AsyncExitStack, takes: Fields) -> Callable[[], Upload]:
     body = await _spool(request, files)
-    return lambda: _parse_json(body.read())
+    return lambda: _parse_json(body.read(), takes)
 
 
 async def _spool(request: Request, files: AsyncExitStack) -> IO[bytes]:
@@ -129,28 +154,35 @@ async def _spool(request: Request, files: AsyncExitStack) -> IO[bytes]:
     return body.file
 
 
-def _parse_json(content: bytes) -> Upload:
+def _parse_json(content: bytes, takes: Fields) -> Upload:
     too_many = HTTPException(400, f"the JSON holds more than {MAX_FILES} files")
+    shape = f'{{"{takes[0]}": "BASE64"}}, or with a list of those; options go in the URL'
+    misshapen = InputError(f"send JSON of the form {shape}")
     if sum(map(content.count, b",[{")) > MAX_JSON_MARKS:
         raise too_many
     try:
         body = JsonBody.model_validate(json.loads(content))
     except ValidationError:
-        shape = f'{{"{FIELD}": "BASE64"}}, or with a list of those; options go in the URL'
-        raise InputError(f"send JSON of the form {shape}") from None
+        raise misshapen from None
     except (ValueError, RecursionError) as error:
         raise HTTPException(400, f"the body is not JSON: {error}") from None
+    sent = {MEDIA: body.media, PHOTO: body.photo}
     if len(body.media) > MAX_FILES:
         raise too_many
-    if len(body.filename) not in (0, len(body.media)):
+    if not sent[takes[0]]:
+        raise misshapen
+    if len(body.filename) not in (0, len(sent[takes[0]])):
         raise InputError("give a filename for each file, or for none")
-    return Upload(
-        [File(_decode(text), name) for text, name in zip_longest(body.media, body.filename)], body.subject
-    )
+    names = {takes[0]: body.filename}
+    found = {
+        field: [File(_decode(field, text), name) for text, name in zip_longest(texts, names.get(field, ()))]
+        for field, texts in sent.items()
+    }
+    return _upload(found, body.subject, takes)
 
 
-def _decode(text: str) -> IO[bytes]:
+def _decode(field: str, text: str) -> IO[bytes]:
     try:
         return from_base64(text)
     except ValueError:
-        raise InputError(f"{FIELD!r} must be base64 or a data URL; no path or link is opened") from None
+        raise InputError(f"{field!r} must be base64 or a data URL; no path or link is opened") from None

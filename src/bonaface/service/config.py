@@ -16,6 +16,7 @@ from bonaface.media.frames import MAX_PIXELS
 from bonaface.recipes.recipe import Recipe
 
 MEGABYTE = 10**6
+STRONG_KEY = 16  # characters
 ORIGIN = re.compile(r"(https?)://([a-z0-9._-]+|\[[0-9a-f:]+\])(:\d+)?/?")
 DEFAULT_PORTS = {"http": ":80", "https": ":443"}
 
@@ -65,10 +66,19 @@ class ServiceConfig:
     challenges: ChallengeLimits = field(default_factory=ChallengeLimits)
     research: bool = False
     """Whether a recipe that is for research alone may be served."""
+    keep_days: int = 0
+    trail_key: str | None = field(default=None, repr=False)
+    """What kept decisions are encrypted under, if that is not the API key."""
+    spectral_sha256: str | None = None
+    """That of the model which judges multispectral captures, for the record of each decision."""
 
     def __post_init__(self) -> None:
         if not re.fullmatch(r"[!-~]+", self.key):
             raise InputError("the API key must be ASCII letters, digits or punctuation, with no spaces")
+        if self.keep_days and len(self.trail_key or self.key) < STRONG_KEY:
+            raise InputError(
+                f"to keep decisions, BONAFACE_TRAIL_KEY or else the API key needs at least {STRONG_KEY} characters"
+            )
         object.__setattr__(self, "origins", tuple(map(_as_browsers_send, self.origins)))
 
 

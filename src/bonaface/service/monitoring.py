@@ -10,8 +10,8 @@ from datetime import UTC, datetime
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from bonaface.results import Result
 from bonaface.service.pools import WorkerPool
+from bonaface.service.replies import Account
 
 logger = logging.getLogger("bonaface.service")
 
@@ -72,11 +72,22 @@ class Metrics:
         self.requests.labels(route, status).inc()
         self.seconds.labels(route).observe(seconds)
 
-    def decided(self, kind: str, subject: str | None, result: Result, **fields: object) -> None:
-        """Count a decision, and log it."""
-        self._decisions.labels(kind, result.verdict).inc()
-        facts = {name: getattr(result, name) for name in ("verdict", "score", "threshold", "reasons")}
-        log("decision", logging.INFO, kind=kind, subject=subject, **facts, **fields)
+    def decided(self, account: Account, **fields: object) -> None:
+        """Count a decision, and log it. An applicant's id stays out of the log, where nothing could erase it."""
+        result = account.result
+        self._decisions.labels(account.kind, result.verdict).inc()
+        log(
+            "decision",
+            logging.INFO,
+            reference=result.reference,
+            kind=account.kind,
+            subject=account.subject,
+            **result.model_dump(include={"verdict", "score", "threshold", "reasons", "similarity"}),
+            recognised=result.subject,
+            **account.model_dump(include={"media_sha256", "photo_sha256"}),
+            **account.made_by.model_dump(mode="json"),
+            **fields,
+        )
 
 
 class Measured:

@@ -10,10 +10,14 @@ from pydantic import BaseModel, Field
 
 from bonaface.attempts import Status
 from bonaface.results import FAILED_MOVES, Box, Reason, Result, Verdict
+from bonaface.service.provenance import Provenance
 from bonaface.store import contents
 from bonaface.visible.live.challenge import Challenge
 
 type SubjectName = Annotated[str | None, Field(description="Null for an applicant.")]
+type Reference = Annotated[
+    str, Field(description="Names it in the log and among kept decisions. It is no secret.")
+]
 
 
 def advice(reasons: tuple[str, ...]) -> str | None:
@@ -35,8 +39,9 @@ class Refusal(BaseModel):
 
 
 class Decision(BaseModel):
-    """The fields of `bonaface verify --json`, with `advice` and `image`."""
+    """The fields of `bonaface verify --json`, with `reference`, `advice` and `image`."""
 
+    reference: Reference
     media: str
     verdict: Verdict = Field(description="Only `live` lets anyone in.")
     score: float | None = Field(description="Rises with liveness.")
@@ -50,19 +55,50 @@ class Decision(BaseModel):
         description="Each cue's part in the score; null if it was not needed."
     )
     missing_models: tuple[str, ...] = Field(description="Those for which weaker models stood in.")
+    subject: str | None = Field(description="Whom the matcher recognised. A print of them is recognised too.")
+    similarity: float | None = Field(
+        description="The matcher's cosine; null if no matcher compared the face."
+    )
     advice: str | None = Field(description="The first reason, as a sentence.")
-    image: str | None = Field(description="The judged face as a base64 PNG. Match this image and no other.")
+    image: str | None = Field(
+        description="The face of a `live` result as a base64 PNG, for your own matcher."
+    )
 
     @classmethod
-    def of(cls, result: Result, *, image: bool) -> Self:
+    def of(cls, result: Result, reference: str, *, image: bool) -> Self:
         png = None
         if image and result.image is not None:
             _, encoded = cv2.imencode(".png", cv2.cvtColor(result.image, cv2.COLOR_RGB2BGR))
             png = base64.b64encode(encoded.tobytes()).decode()
-        return cls(**result.to_dict(), advice=advice(result.reasons), image=png)
+        return cls(**result.to_dict(), reference=reference, advice=advice(result.reasons), image=png)
+
+
+class Account(BaseModel):
+    """All that is recorded of a decision but its face."""
+
+    time: datetime
+    kind: str = Field(description="`verify`, `check`, `identify`, `attempt`, `challenge` or `spectral`.")
+    subject: str | None = Field(description="Who was claimed.")
+    applicant: str | None
+    media_sha256: str = Field(description="Of the files, or of a challenge's frames, one after the other.")
+    photo_sha256: str | None = Field(description="Of the identity photo, which is not kept.")
+    made_by: Provenance
+    result: Decision
+
+
+class Kept(BaseModel):
+    reference: Reference
+    verdict: Verdict
+    expires: datetime
+    account: Account | None = Field(description="Null if it was encrypted under another key.")
+    face: str | None = Field(
+        description="A base64 JPEG, for a reviewer. It may show an attack, so never match it."
+    )
 
 
 class Capabilities(BaseModel):
+    matcher: str | None = Field(description="Its name. Without one, nothing checks whose face it is.")
+    keep_days: int = Field(description="For how long new decisions are kept; 0 if they are not.")
     check: bool = Field(
         description="Whether strangers can be judged: it takes the pair, or someone enrolled."
     )
@@ -106,6 +142,9 @@ class Subject(BaseModel):
     name: str
     enrolments: tuple[contents.Enrolment, ...]
     flagged: bool = Field(description="An enrolment was forced although it looks like an attack.")
+    needs_capture: bool = Field(
+        description="They were enrolled before the matcher, and must enrol once more."
+    )
 
     @classmethod
     def of(cls, subject: contents.Subject, **fields: object) -> Self:
@@ -122,6 +161,7 @@ class Taught(BaseModel):
 
 
 class Ticket(BaseModel):
+    reference: Reference
     id: str = Field(description="Reads the outcome. Keep it on your server.")
     token: str = Field(description="Takes one challenge, or uploads one capture. Give it to the browser.")
     subject: SubjectName
@@ -147,11 +187,13 @@ class Receipt(BaseModel):
 
 
 class Outcome(BaseModel):
-    subject: SubjectName
+    reference: Reference
+    subject: str | None = Field(description="Null for an applicant, unless they passed and were identified.")
     challenge: bool = Field(description="Whether the attempt is a challenge, and not an upload.")
     status: Status
     expires: datetime
     live: bool = Field(description="True only once the capture has been judged `live`.")
+    read_before: bool = Field(description="It was read already after it was over. Do not act on it twice.")
     result: Decision | None
 
 

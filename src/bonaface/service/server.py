@@ -11,9 +11,8 @@ from fastapi import FastAPI
 from PIL import Image
 
 from bonaface.errors import InputError
-from bonaface.service.config import ChallengeLimits
+from bonaface.service.config import STRONG_KEY, ChallengeLimits
 
-MIN_EXPOSED_KEY = 16
 # glibc gives a block of over 32 MiB back at once. Pillow's usual ones stay with the thread that freed them, so each
 # worker would come to hold the memory of the largest picture that it had seen.
 PICTURE_BLOCK_BYTES = 64 * 2**20
@@ -43,8 +42,8 @@ class Listener:
         self.url = f"{'https' if certificate else 'http'}://{shown}:{port}"
 
     def require_strong(self, api_key: str) -> None:
-        if self.exposed and len(api_key) < MIN_EXPOSED_KEY:
-            raise InputError(f"beyond loopback, the API key needs at least {MIN_EXPOSED_KEY} characters")
+        if self.exposed and len(api_key) < STRONG_KEY:
+            raise InputError(f"beyond loopback, the API key needs at least {STRONG_KEY} characters")
 
     def run(self, app: FastAPI) -> None:
         """Serve until told to stop, then finish the requests in hand."""
@@ -55,7 +54,7 @@ class Listener:
             ssl_certfile=self._certificate,
             ssl_keyfile=self._key,
             log_level="warning",
-            access_log=False,  # A URL can hold an attempt's id, which is a secret.
+            access_log=False,  # A URL can hold an applicant's id, and no log can be erased with them.
             server_header=False,
             # A frame that is a little over its limit gets a refusal in words. A far larger one is never held.
             ws_max_size=2 * ChallengeLimits.frame_bytes,

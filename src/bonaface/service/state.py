@@ -3,21 +3,31 @@
 import secrets
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
+from datetime import UTC, datetime
 from typing import Annotated
 
+import numpy as np
 from fastapi import Depends, HTTPException, Path, Request, Response
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
-from bonaface.attempts import Attempts, ChallengeOptions
+from bonaface.attempts import Attempts, Case, ChallengeOptions, Photo
 from bonaface.errors import InputError, StoreError
 from bonaface.media.presentations import Media
 from bonaface.names import clean_name
+from bonaface.recipes.recipe import Recipe
 from bonaface.results import Result
-from bonaface.service.bodies import receive
+from bonaface.service.bodies import MEDIA, Fields, receive
 from bonaface.service.config import ServiceConfig, default_challenges
 from bonaface.service.monitoring import Metrics
 from bonaface.service.pools import PixelBudget, WorkerPool
-from bonaface.service.uploads import Upload
+from bonaface.service.provenance import Provenance
+from bonaface.service.replies import Account, Decision
+from bonaface.service.trail import Trail
+from bonaface.service.uploads import File, Upload, sha256
+from bonaface.store.attempts import Applicant
+from bonaface.store.contents import Subject
+from bonaface.visible.judging.matching import Reference
 from bonaface.visible.live.challenge import Challenge
 from bonaface.visible.verifier import Verifier
 
@@ -28,6 +38,7 @@ class State:
     def __init__(self, verifier: Verifier, config: ServiceConfig) -> None:
         self.verifier, self.config = verifier, config
         self.attempts = Attempts(verifier.store, config.attempts)
+        self.trail = Trail(verifier.store, config.trail_key or config.key, config.keep_days)
         self.judging = WorkerPool("judging", config.workers, config.queue)
         self.learning = WorkerPool("learning", 1, config.queue // 4)
         self.guiding = WorkerPool("guiding", 1, config.queue // 4)
@@ -37,19 +48,28 @@ class State:
         self._pixels = PixelBudget(config.pixels, config.small_picture)
         self.pools = self.judging, self.learning, self.guiding, self.challenging
         self.metrics = Metrics(self.pools)
-        self._approved_cues: set[str] = set()
         self.require_safe_recipe()
         verifier.prepare()
 
     async def process[Value](
-        self, pool: WorkerPool, request: Request, work: Callable[[Upload], Value], limit: int | None = None
+        self,
+        pool: WorkerPool,
+        request: Request,
+        work: Callable[[Upload], Value],
+        limit: int | None = None,
+        takes: Fields = (MEDIA,),
     ) -> Value:
         """Take a place in a pool, read the upload, and work on it in one of the pool's threads."""
         with pool.place():
-            return await self.process_in_place(pool, request, work, limit)
+            return await self.process_in_place(pool, request, work, limit, takes)
 
     async def process_in_place[Value](
-        self, pool: WorkerPool, request: Request, work: Callable[[Upload], Value], limit: int | None = None
+        self,
+        pool: WorkerPool,
+        request: Request,
+        work: Callable[[Upload], Value],
+        limit: int | None = None,
+        takes: Fields = (MEDIA,),
     ) -> Value:
         """The same, for a caller who has the place already."""
 
@@ -57,34 +77,78 @@ class State:
             with self._pixels.holding(upload.pixels()):
                 return work(upload)
 
-        async with receive(request, limit or self.config.max_upload, self.config.upload_seconds) as decode:
+        async with receive(
+            request, limit or self.config.max_upload, self.config.upload_seconds, takes
+        ) as decode:
             return await pool.run(lambda: within_budget(decode()))
 
     def is_key(self, secret: str) -> bool:
         return secrets.compare_digest(secret.encode(), self.config.key.encode())
 
-    def judge(self, name: str | None, media: Media) -> Result:
-        """`verify`, or `check` if there is no name."""
-        if name is None:
-            with self.checking():
-                return self.verifier.check(media)
-        result = self.verifier.verify(name, media)
-        if (
-            result.cues.keys() != self._approved_cues
-        ):  # Another process may change the store's recipe at any time.
-            self.require_safe_recipe()
-            self._approved_cues = set(result.cues)
-        return result
+    def subjects(self, name: str | None = None) -> list[Subject]:
+        """Everyone, or that one. A store adopts a matcher at its next enrolment. Until then, all need a capture."""
+        verifier = self.verifier
+        found = verifier.subjects() if name is None else [verifier.subject(name)]
+        if verifier.matcher and verifier.store.read(lambda db: db.read_state().matcher, None) is None:
+            return [replace(subject, needs_capture=True) for subject in found]
+        return found
 
-    def challenge(self, name: str | None, options: ChallengeOptions) -> Challenge:
+    def photo(self, file: File) -> Photo:
+        self.require_matcher()
+        return Photo(sha256(file), self.verifier.reference(Upload([file]).picture()).embedding.tolist())
+
+    def judge(self, case: Case, media: Media) -> Result:
+        """`verify`, `identify` or `check`. Follow it with `record`."""
+        if case.subject is not None:
+            return self.verifier.verify(case.subject, media)
+        with self.checking():
+            if case.identify:
+                return self.verifier.identify(media)
+            return self.verifier.check(media, reference=_reference(case.photo))
+
+    def challenge(self, case: Case, options: ChallengeOptions) -> Challenge:
         self.require_safe_recipe()
-        return self.verifier.challenge(name, moves=options.moves, pace=options.pace)
+        return self.verifier.challenge(
+            case.subject,
+            reference=_reference(case.photo),
+            identify=case.identify,
+            moves=options.moves,
+            pace=options.pace,
+        )
 
-    def require_safe_recipe(self) -> None:
-        if not self.config.research and (recipe := self.verifier.recipe).policy.is_research:
+    def record(self, kind: str, case: Case, result: Result, media_sha256: str, **fields: object) -> None:
+        """Log a decision and, if decisions are kept, keep it. Give out none for which this has failed."""
+        if kind == "spectral":
+            made_by = Provenance(models=(f"spectral@{self.config.spectral_sha256}",))
+        else:
+            matcher = None if result.similarity is None else self.verifier.matcher
+            # Another process may change the store's recipe at any time.
+            made_by = Provenance.of(self.require_safe_recipe(), matcher.name if matcher else None)
+        account = Account(
+            time=datetime.now(UTC),
+            kind=kind,
+            subject=case.subject,
+            applicant=case.who.id if isinstance(case.who, Applicant) else None,
+            media_sha256=media_sha256,
+            photo_sha256=case.photo.sha256 if case.photo else None,
+            made_by=made_by,
+            result=Decision.of(result, case.reference, image=False),
+        )
+        self.trail.keep(case, account, result.refused_image if result.image is None else result.image)
+        self.metrics.decided(account, **fields)
+
+    def require_safe_recipe(self) -> Recipe:
+        if (recipe := self.verifier.recipe).policy.is_research and not self.config.research:
             raise StoreError(
                 f"the recipe {recipe.name!r} judges by the one-class model alone, which is no better than chance on "
                 "another day; to serve it for research, give --research"
+            )
+        return recipe
+
+    def require_matcher(self) -> None:
+        if self.verifier.matcher is None:
+            raise HTTPException(
+                409, "telling who someone is needs a matcher: start the service with --matcher"
             )
 
     def can_check(self) -> bool:
@@ -113,6 +177,10 @@ class State:
         """An empty store is the caller's to mend, unlike other faults of a store."""
         if not self.verifier.has_subjects():
             raise HTTPException(409, "nobody is enrolled yet")
+
+
+def _reference(photo: Photo | None) -> Reference | None:
+    return None if photo is None else Reference(np.array(photo.embedding, np.float32))
 
 
 async def _state(request: Request) -> State:

@@ -1,11 +1,12 @@
 """The files of a request, as media for the library."""
 
+import hashlib
 import math
 import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import IO, BinaryIO, cast
+from typing import IO, Any, BinaryIO, cast
 
 import av
 from PIL import Image
@@ -51,7 +52,8 @@ class File:
 def _video_pixels(file: BinaryIO, options: dict[str, str]) -> int:
     file.seek(0)
     with av.open(file, "r", container_options=SANDBOX | options) as video:
-        return VIDEO_PICTURES * video.streams.video[0].width * video.streams.video[0].height
+        decoder = video.streams.video[0].codec_context
+        return VIDEO_PICTURES * decoder.width * decoder.height
 
 
 class Clip(list[BinaryIO]):
@@ -62,10 +64,14 @@ class Clip(list[BinaryIO]):
 
 @dataclass(frozen=True)
 class Upload:
-    """The methods read the files, so call them from a worker. `subjects` says whose each is, for calibration."""
+    """The methods read the files, so call them from a worker. `subjects` says whose each is, for calibration.
+
+    `photo` is the identity photo that came with them.
+    """
 
     files: list[File]
     subjects: Sequence[str] = ()
+    photo: File | None = None
 
     @property
     def label(self) -> str:
@@ -73,7 +79,7 @@ class Upload:
 
     def pixels(self) -> int:
         """Those of its largest file, since they are decoded one at a time."""
-        return max(file.pixels() for file in self.files)
+        return max(file.pixels() for file in (*self.files, self.photo) if file)
 
     def presentation(self) -> Media:
         """One image or video, or several images as the frames of one clip."""
@@ -88,6 +94,16 @@ class Upload:
         if len(self.files) > 1:
             raise InputError(f"send one picture, not {self.label}")
         return _open(self.files[0])
+
+
+def sha256(*files: File) -> str:
+    """Of their bytes, one after the other."""
+    digest = hashlib.sha256()
+    for file in files:
+        file.content.seek(0)
+        hashlib.file_digest(cast("Any", file.content), lambda: digest)
+        file.content.seek(0)
+    return digest.hexdigest()
 
 
 def _open(file: File, *, frame: bool = False) -> BinaryIO:

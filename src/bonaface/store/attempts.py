@@ -2,25 +2,29 @@
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple, Self
 
 import sqlalchemy as sa
 
 from bonaface.names import clean_name
-from bonaface.store.tables import attempts, strikes, subjects
+from bonaface.store.tables import attempts, decisions, strikes, subjects
 from bonaface.store.transaction import Transaction, id_of
+
+EXPIRING = attempts, strikes, decisions
 
 
 @dataclass(frozen=True)
 class Applicant:
-    """Someone who is not enrolled. The caller chooses an id for them, of which only a digest is kept."""
+    """Someone who is not enrolled. The caller chooses their `id`, of which only the digest is kept in the clear."""
 
     digest: str
+    id: str | None = field(default=None, compare=False, repr=False)
 
     @classmethod
     def of(cls, chosen_id: str) -> Self:
-        return cls(hashlib.sha256(clean_name(chosen_id, "stranger's id").encode()).hexdigest())
+        chosen_id = clean_name(chosen_id, "stranger's id")
+        return cls(hashlib.sha256(chosen_id.encode()).hexdigest(), chosen_id)
 
 
 type Claimant = str | Applicant
@@ -41,10 +45,11 @@ class Row(NamedTuple):
     expires: float
     sealed: bytes | None
     challenge: ChallengeOptions | None
+    case: bytes | None
 
 
-def _owner(who: Claimant) -> dict[str, Any]:
-    """The column that says whose a row is, in either table, and its value."""
+def owner(who: Claimant) -> dict[str, Any]:
+    """The column that says whose a row is, in any table, and its value."""
     return {"applicant": who.digest} if isinstance(who, Applicant) else {"subject_id": id_of(who)}
 
 
@@ -55,11 +60,12 @@ def add(
     status: str,
     expires: float,
     challenge: ChallengeOptions | None,
+    case: bytes,
 ) -> None:
     options = challenge and json.dumps(asdict(challenge))
     db.connection.execute(
         attempts.insert().values(
-            digest=digest, status=status, expires=expires, challenge=options, **_owner(who)
+            digest=digest, status=status, expires=expires, challenge=options, sealed_case=case, **owner(who)
         )
     )
 
@@ -74,7 +80,9 @@ def read(db: Transaction, digest: str, now: float) -> Row | None:
         return None
     options = row.challenge and json.loads(row.challenge)
     challenge = ChallengeOptions(tuple(options["moves"]), options["pace"]) if options else None
-    return Row(row.name or Applicant(row.applicant), row.status, row.expires, row.sealed, challenge)
+    return Row(
+        row.name or Applicant(row.applicant), row.status, row.expires, row.sealed, challenge, row.sealed_case
+    )
 
 
 def update(db: Transaction, digest: str, status: str, expires: float, sealed: bytes | None = None) -> None:
@@ -82,19 +90,25 @@ def update(db: Transaction, digest: str, status: str, expires: float, sealed: by
     db.connection.execute(attempts.update().where(attempts.c.digest == digest).values(values))
 
 
+def mark_read(db: Transaction, digest: str) -> bool:
+    """Whether this is the first time."""
+    unread = attempts.update().where(attempts.c.digest == digest, ~attempts.c.was_read)
+    return bool(db.connection.execute(unread.values(was_read=True)).rowcount)
+
+
 def read_strikes(db: Transaction, who: Claimant, now: float) -> list[float]:
     """When each of their strikes expires, the latest first."""
-    query = sa.select(strikes.c.expires).filter_by(**_owner(who)).where(strikes.c.expires > now)
+    query = sa.select(strikes.c.expires).filter_by(**owner(who)).where(strikes.c.expires > now)
     return list(db.connection.scalars(query.order_by(strikes.c.expires.desc())))
 
 
 def add_strike(db: Transaction, digest: str, who: Claimant, expires: float) -> None:
-    db.connection.execute(strikes.insert().values(digest=digest, expires=expires, **_owner(who)))
+    db.connection.execute(strikes.insert().values(digest=digest, expires=expires, **owner(who)))
 
 
 def prolong_strikes(db: Transaction, who: Claimant, now: float, expires: float) -> None:
     db.connection.execute(
-        strikes.update().filter_by(**_owner(who)).where(strikes.c.expires > now).values(expires=expires)
+        strikes.update().filter_by(**owner(who)).where(strikes.c.expires > now).values(expires=expires)
     )
 
 
@@ -103,16 +117,13 @@ def remove_strike(db: Transaction, digest: str) -> None:
 
 
 def remove_strikes(db: Transaction, who: Claimant) -> None:
-    db.connection.execute(strikes.delete().filter_by(**_owner(who)))
+    db.connection.execute(strikes.delete().filter_by(**owner(who)))
 
 
 def any_expired(db: Transaction, now: float) -> bool:
-    return any(
-        db.connection.scalar(sa.exists().where(table.c.expires <= now).select())
-        for table in (attempts, strikes)
-    )
+    return any(db.connection.scalar(sa.exists().where(table.c.expires <= now).select()) for table in EXPIRING)
 
 
 def remove_expired(db: Transaction, now: float) -> None:
-    for table in (attempts, strikes):
+    for table in EXPIRING:
         db.connection.execute(table.delete().where(table.c.expires <= now))

@@ -80,6 +80,8 @@ attempts = sa.Table(
     sa.Column("status", sa.String(16), nullable=False),
     sa.Column("sealed", sa.LargeBinary),
     sa.Column("challenge", sa.Text),  # Its options as JSON, or null for an upload.
+    sa.Column("sealed_case", sa.LargeBinary),
+    sa.Column("was_read", sa.Boolean, nullable=False, server_default=sa.false()),
 )
 
 # Attempts that count towards a lock. They outlive the attempts themselves.
@@ -90,4 +92,18 @@ strikes = sa.Table(
     sa.Column("subject_id", sa.ForeignKey("subjects.id", ondelete="CASCADE"), index=True),
     sa.Column("applicant", sa.String(64), index=True),
     sa.Column("expires", sa.Double, nullable=False, index=True),
+)
+
+# Kept only where the service is asked to, under a key of its own. A row may be both an applicant's and a subject's.
+decisions = sa.Table(
+    "decisions",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True),
+    sa.Column("reference", sa.String(32), nullable=False, unique=True),
+    sa.Column("subject_id", sa.ForeignKey("subjects.id", ondelete="CASCADE"), index=True),
+    sa.Column("applicant", sa.String(64), index=True),
+    sa.Column("expires", sa.Double, nullable=False, index=True),
+    sa.Column("verdict", sa.String(16), nullable=False),
+    sa.Column("sealed", sa.LargeBinary, nullable=False),
+    sa.Column("sealed_face", sa.LargeBinary),
 )

@@ -1,20 +1,22 @@
 // What the camera page does.
 
 /** @import { Media, Refusal } from "./capture.js" */
-/** @import { Decision, Subject } from "./view.js" */
+/** @import { Capabilities, Decision, Subject } from "./view.js" */
 import { call } from "./capture.js";
+import { Review } from "./review.js";
 import { Source, adviceOn, usesCamera } from "./source.js";
-import { $, ask, claim, count, show, showFiles, showSubjects } from "./view.js";
+import { $, ask, claim, count, show, showCapabilities, showFiles, showSubjects } from "./view.js";
 
 /** @typedef {Subject & {added: number}} Enrolled */
 
 const TITLES = { live: "Live", attack: "Attack", retry: "Try again" };
 const ENROLMENT = { frames: 16, seconds: 4 };
-const SUSPECT = ["low_score", "inconsistent", "framed"]; // the refusals that an operator can overrule
+const SUSPECT = ["low_score", "inconsistent", "framed"]; // refusals that an operator can overrule, as they can a twin's
 const LOOKS_LIKE_AN_ATTACK = "This capture looks like a print or a screen.";
 const ENROL_FIRST = "Without the MiniFASNet pair, someone must be enrolled first. Press Enrol, or take a challenge.";
 
 const source = new Source();
+const review = new Review();
 let key = "";
 let canCheck = false;
 let action = new AbortController(); // Until its capture is sent, an action gives way to the next.
@@ -36,10 +38,16 @@ const nullIfUnknown = (error) => (error.status === 404 ? null : Promise.reject(e
 const find = (name) => api("GET", route(name)).catch(nullIfUnknown);
 
 async function refresh() {
-  /** @type {[Subject[], {check: boolean}]} */
-  const [subjects, { check }] = await Promise.all([api("GET", "subjects"), api("GET", "capabilities")]);
-  canCheck = check;
-  showSubjects(subjects, { unflag: (name) => act(unflag, name), remove: (name) => act(() => remove(name), name) });
+  /** @type {[Subject[], Capabilities]} */
+  const [subjects, capabilities] = await Promise.all([api("GET", "subjects"), api("GET", "capabilities")]);
+  canCheck = capabilities.check;
+  showCapabilities(capabilities);
+  review.refresh(key, capabilities.keep_days);
+  showSubjects(subjects, {
+    forget: (name) => act(forget, name),
+    unflag: (name) => act(unflag, name),
+    remove: (name) => act(() => remove(name), name),
+  });
 }
 
 function invite() {
@@ -70,13 +78,20 @@ async function judge(name, signal) {
   }
   if (!name && !canCheck) await refresh();
   if (!name && !canCheck) return show("retry", "", "Enrol first", ENROL_FIRST);
+  await decide(who, name ? route(name, "/verify") : "check", signal);
+}
+
+/**
+ * @param {string} who
+ * @param {string} path
+ * @param {AbortSignal} signal
+ */
+async function decide(who, path, signal) {
   signal.throwIfAborted();
   const media = await source.capture(who, "Look at the camera.", signal);
   setSending(true);
   show("busy", who, "Judging…", "");
-  /** @type {Decision} */
-  const decision = await api("POST", `${name ? route(name, "/verify") : "check"}?image=true`, media);
-  announce(who, decision);
+  announce(who, await api("POST", `${path}?image=true`, media));
 }
 
 /**
@@ -94,7 +109,10 @@ async function challenge(name, signal) {
  * @param {Decision} decision
  */
 function announce(who, decision) {
-  show(decision.verdict, who, TITLES[decision.verdict], adviceOn(decision) ?? "This is a live face.", decision);
+  const { verdict, subject } = decision;
+  const passed = subject ? `This is the live face of ${subject}.` : "This is a live face.";
+  show(verdict, subject ?? who, TITLES[verdict], adviceOn(decision) ?? passed, decision);
+  refresh().catch(() => {}); // Something may have been kept or learned. The verdict stands either way.
 }
 
 /**
@@ -114,8 +132,14 @@ async function enrol(name, signal) {
   const subject = await send(false).catch(async (/** @type {Refusal} */ error) => {
     if (!error.reasons?.length) throw error;
     const suspect = error.reasons.some((reason) => SUSPECT.includes(reason));
+    if (error.reasons.includes("several_matches")) {
+      const twin = `This face is that of someone who is enrolled under another name. Is ${name} another person?`;
+      if (await ask(twin)) return send(true);
+      return show("retry", name, "Not enrolled", "Nothing was stored.");
+    }
     const file = media.length > 1 && media.find((one) => error.message.startsWith(`'${one.name}'`));
-    const cause = (file ? `${file.name}: ` : "") + (suspect ? LOOKS_LIKE_AN_ATTACK : adviceOn(error));
+    const advice = error.reasons.includes("not_matched") ? `This is not the face of ${name}.` : adviceOn(error);
+    const cause = (file ? `${file.name}: ` : "") + (suspect ? LOOKS_LIKE_AN_ATTACK : advice);
     const question = `${cause} If it is one, such pictures will pass for ${name}. Enrol it anyway?`;
     if (suspect && (await ask(question))) return send(true);
     show("retry", name, "Not enrolled", `${cause} Nothing was stored.`);
@@ -140,9 +164,20 @@ async function welcome({ name, enrolments, added, flagged }) {
 }
 
 /** @param {string} name */
+async function forget(name) {
+  if (!(await ask(`Forget the lights that were learned for ${name}? They may then need a challenge again.`))) return;
+  setSending(true);
+  show("busy", name, "Forgetting…", "");
+  await api("DELETE", `learned/${encodeURIComponent(name)}`);
+  await refresh();
+  show("idle", name, "Forgotten", "The enrolments that an operator made remain.");
+  $("claim").focus({ preventScroll: true });
+}
+
+/** @param {string} name */
 async function unflag(name) {
   const enrolments = (await find(name))?.enrolments ?? [];
-  if (enrolments.every(({ flagged }) => flagged)) return remove(name, `${name} has no other enrolment. `);
+  if (enrolments.every(({ flagged, learned }) => flagged || learned)) return remove(name, `${name} has no other enrolment. `);
   if (!(await ask(`Remove the flagged enrolments of ${name}?`))) return;
   setSending(true);
   show("busy", name, "Removing…", "");
@@ -229,6 +264,7 @@ function start() {
 addEventListener("submit", (event) => event.preventDefault());
 $("sign-in").onsubmit = () => signIn($("key").value.trim());
 $("capture").onsubmit = () => act(judge, $("claim").value);
+$("identify").onclick = () => act((_, signal) => decide("", "identify", signal), "");
 $("cancel").onclick = cancel;
 $("challenge").onclick = () => act(challenge, $("claim").value);
 $("enrolment").onsubmit = () => act(enrol, $("name").value);

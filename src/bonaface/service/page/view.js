@@ -7,17 +7,23 @@
  * @property {number} threshold
  * @property {number} frames_used
  * @property {string[]} reasons
+ * @property {string | null} subject
+ * @property {number | null} similarity
+ * @property {Record<string, number | null>} cues
  * @property {string | null} advice
  * @property {string | null} image
  */
 
-/** @typedef {{name: string, enrolments: {id: string, flagged: boolean}[], flagged: boolean}} Subject */
+/** @typedef {{id: string, flagged: boolean, learned: boolean}} Enrolment */
+/** @typedef {{name: string, enrolments: Enrolment[], flagged: boolean, needs_capture: boolean}} Subject */
+/** @typedef {{check: boolean, matcher: string | null, keep_days: number}} Capabilities */
 
 /**
  * The elements of index.html that are used as more than an HTMLElement, by id.
  *
- * @typedef {Record<"files" | "key" | "name" | "use-camera", HTMLInputElement> & {
+ * @typedef {Record<"files" | "key" | "name" | "query" | "refused" | "use-camera", HTMLInputElement> & {
  *   claim: HTMLSelectElement,
+ *   decision: HTMLTemplateElement,
  *   face: HTMLImageElement,
  *   preview: HTMLVideoElement,
  *   progress: HTMLProgressElement,
@@ -65,6 +71,8 @@ export function show(tone, who, title, message, decision = null) {
   $("mark").style.left = along(decision.threshold);
   write("score", decision.score.toFixed(2));
   write("threshold", decision.threshold.toFixed(2));
+  $("match").hidden = decision.similarity === null;
+  write("similarity", decision.similarity?.toFixed(2) ?? "");
   write("frames", `${decision.frames_used}`);
 }
 
@@ -96,6 +104,14 @@ export function showFiles() {
   write("chosen", files.length ? chosen : "Head and shoulders, with some of the room in view");
 }
 
+/** @param {Capabilities} capabilities */
+export function showCapabilities({ matcher, keep_days: days }) {
+  const kept = days ? `Decisions and their faces are kept for ${count(days, "day")}.` : "No capture is kept.";
+  const meaning = matcher ? `The matcher “${matcher}” checks whose face it is.` : "Live means a real face, not whose face it is.";
+  write("promise", `${kept} ${meaning}`);
+  $("identify").hidden = !matcher;
+}
+
 /**
  * Choose whom the next capture is judged as. The empty name, like one that has gone, stands for anyone.
  *
@@ -108,17 +124,21 @@ export function claim(name) {
 
 /**
  * @param {Subject[]} subjects
- * @param {Record<"unflag" | "remove", (name: string) => void>} actions
+ * @param {Record<"forget" | "unflag" | "remove", (name: string) => void>} actions
  */
 export function showSubjects(subjects, actions) {
   const claimed = $("claim").value;
   $("claim").replaceChildren(new Option("Anyone", ""));
   $("subjects").replaceChildren();
-  for (const { name, enrolments, flagged } of subjects) {
+  for (const { name, enrolments, flagged, needs_capture } of subjects) {
     const row = document.importNode($("subject").content, true);
-    const [label, summary, unflag, remove] = row.querySelectorAll("bdi, small, button");
+    const [label, summary, forget, unflag, remove] = row.querySelectorAll("bdi, small, button");
     label.textContent = name;
-    summary.textContent = count(enrolments.length, "enrolment") + (flagged ? ", flagged" : "");
+    const learned = enrolments.filter((one) => one.learned).length;
+    const notes = [learned && `${learned} learned`, flagged && "flagged", needs_capture && "needs a new capture"];
+    summary.textContent = [count(enrolments.length - learned, "enrolment"), ...notes].filter(Boolean).join(", ");
+    summary.setAttribute("data-wary", String(flagged || needs_capture));
+    Object.assign(forget, { ariaLabel: `Forget learned for ${name}`, hidden: !learned, onclick: () => actions.forget(name) });
     const ariaLabel = `Remove flagged enrolments of ${name}`;
     Object.assign(unflag, { ariaLabel, hidden: !flagged, onclick: () => actions.unflag(name) });
     Object.assign(remove, { ariaLabel: `Remove ${name}`, onclick: () => actions.remove(name) });

@@ -1,12 +1,14 @@
 """Attempts, as the integrator's server sees them."""
 
 from dataclasses import asdict
-from typing import Annotated
+from typing import Annotated, Literal
 
-from fastapi import APIRouter, Depends, Path, Query
+from fastapi import APIRouter, Depends, Header, HTTPException, Path, Query, Request
+from fastapi.concurrency import run_in_threadpool
 
-from bonaface.attempts import ChallengeOptions, digest, subject_of
+from bonaface.attempts import ChallengeOptions, Photo, subject_of
 from bonaface.errors import InputError
+from bonaface.service.bodies import PHOTO, declared_size, documented
 from bonaface.service.monitoring import log
 from bonaface.service.replies import Decision, Lock, Outcome, Ticket
 from bonaface.service.state import Name, Service, State, decoded
@@ -46,12 +48,27 @@ async def _options(
 
 
 type Options = Annotated[ChallengeOptions | None, Depends(_options)]
+type Match = Annotated[
+    Literal["photo", "anyone"] | None,
+    Query(
+        description="With a matcher, whose face it must be: the one in the body's `photo`, or any subject's."
+    ),
+]
+IDENTITY_PHOTO = documented(
+    "With `match=photo`, the identity photo. Only its embedding is kept.", takes=(PHOTO,)
+)
 
 
-def _create(service: State, who: Claimant, options: ChallengeOptions | None) -> Ticket:
+def _create(
+    service: State,
+    who: Claimant,
+    options: ChallengeOptions | None,
+    photo: Photo | None = None,
+    identify: bool = False,
+) -> Ticket:
     service.require_safe_recipe()
-    ticket = service.attempts.create(who, options)
-    log("attempt_created", subject=ticket.subject, attempt=digest(ticket.token), challenge=ticket.challenge)
+    ticket = service.attempts.create(who, options, photo=photo, identify=identify)
+    log("attempt_created", reference=ticket.reference, subject=ticket.subject, challenge=ticket.challenge)
     return Ticket(**asdict(ticket))
 
 
@@ -64,25 +81,52 @@ def _unlock(service: State, who: Claimant) -> None:
 def create_attempt(name: Name, service: Service, options: Options) -> Ticket:
     """Let a browser take one challenge as this person, soon, at the WebSocket `/v1/challenges`.
 
-    A locked subject gets 429.
+    A locked subject gets 429, and one who needs a capture 409.
     """
+    if service.subjects(name)[0].needs_capture:
+        raise HTTPException(409, f"{name!r} was enrolled before the matcher, and must enrol a new capture")
     return _create(service, name, options)
 
 
-@router.post("/applicants/{applicant:path}/attempts", status_code=201)
-def create_applicant_attempt(applicant: Stranger, service: Service, options: Options) -> Ticket:
-    """The same for someone who is not enrolled, and is judged as `check` does. Each id has a lock of its own."""
-    if options is None:  # A challenge is evidence enough by itself.
-        service.require_checkable()
-    return _create(service, applicant, options)
+@router.post("/applicants/{applicant:path}/attempts", status_code=201, openapi_extra=IDENTITY_PHOTO)
+async def create_applicant_attempt(
+    applicant: Stranger, request: Request, service: Service, options: Options, match: Match = None
+) -> Ticket:
+    """The same for someone who gives no name, and is judged as `check` or `identify` does. Each id has its own lock."""
+
+    def create(photo: Photo | None = None) -> Ticket:
+        if match:
+            service.require_matcher()
+        if options is None:  # A challenge is evidence enough by itself.
+            service.require_checkable()
+        return _create(service, applicant, options, photo, match == "anyone")
+
+    if match == "photo":
+        return await service.process(
+            service.judging, request, lambda upload: create(service.photo(upload.files[0])), takes=(PHOTO,)
+        )
+    if declared_size(request) or "transfer-encoding" in request.headers:
+        raise InputError("an attempt takes a body only with match=photo")
+    return await run_in_threadpool(create)
 
 
-@router.get("/attempts/{attempt_id}")
-def read_outcome(attempt_id: str, service: Service) -> Outcome:
-    """The verdict and the judged face, until the attempt expires."""
+@router.post("/outcomes")
+def read_outcome(
+    attempt_id: Annotated[
+        str, Header(description="The ticket's `id`. It is a secret, so it stays out of the URL.")
+    ],
+    service: Service,
+) -> Outcome:
+    """How an attempt stands, until it expires. Act on it only if it is `live` and not `read_before`."""
     attempt = service.attempts.read(attempt_id)
-    decision = None if attempt.result is None else Decision.of(attempt.result, image=True)
-    return Outcome.model_validate(vars(attempt) | {"live": bool(attempt.result), "result": decision})
+    result, subject = attempt.result, attempt.subject
+    if result is not None:
+        log("outcome_read", reference=attempt.reference, read_before=attempt.read_before)
+    decision = None if result is None else Decision.of(result, attempt.reference, image=True)
+    subject = result.subject if result and subject is None else subject
+    return Outcome.model_validate(
+        vars(attempt) | {"subject": subject, "live": bool(result), "result": decision}
+    )
 
 
 # Not under /subjects, where a name that ends in "/lock" could not be told from another person's lock.

@@ -3,19 +3,21 @@
 import asyncio
 import time
 from dataclasses import replace
+from datetime import UTC, datetime
 from functools import partial
 
 from fastapi import APIRouter, Request
 from fastapi.concurrency import run_in_threadpool
 
-from bonaface.attempts import UnknownAttemptError, digest
+from bonaface.attempts import Case, Lock, UnknownAttemptError
 from bonaface.results import Result
 from bonaface.service.bodies import declared_size, documented, require_within
 from bonaface.service.config import MEGABYTE
+from bonaface.service.monitoring import log
 from bonaface.service.replies import Guidance, Receipt
 from bonaface.service.routes.decisions import ONE_PRESENTATION
 from bonaface.service.state import Secret, Service, State, unauthorised
-from bonaface.service.uploads import Upload
+from bonaface.service.uploads import Upload, sha256
 
 router = APIRouter(tags=["browser"])
 
@@ -27,6 +29,12 @@ REPLY_STEP_SECONDS = 0.5
 async def hide_duration(start: float) -> None:
     """Wait until a whole number of steps has passed since this time on the monotonic clock."""
     await asyncio.sleep(-(time.monotonic() - start) % REPLY_STEP_SECONDS)
+
+
+def log_lock(case: Case, lock: Lock | None) -> None:
+    if lock and lock.until:
+        until = datetime.fromtimestamp(lock.until, UTC).isoformat(timespec="seconds")
+        log("locked", reference=case.reference, subject=case.subject, failures=lock.failures, until=until)
 
 
 async def _require_token(service: State, token: str, challenge: bool | None = None) -> None:
@@ -63,20 +71,22 @@ async def submit(request: Request, service: Service, token: Secret) -> Receipt:
     await _require_token(service, token, challenge=False)
     require_within(service.config.max_upload, declared_size(request))
 
-    def work(name: str | None, upload: Upload) -> Result:
+    def work(case: Case, upload: Upload) -> Result:
         nonlocal start
         start = time.monotonic()
-        result = service.judge(name, upload.presentation())
-        service.metrics.decided("attempt", name, result, attempt=digest(token))
-        return replace(result, media=upload.label)
+        result = replace(service.judge(case, upload.presentation()), media=upload.label)
+        service.record("attempt", case, result, sha256(*upload.files))
+        return result
 
     # The place comes first, so that overload spends no token. The claim comes before the upload, so that one
     # token cannot fill the queue with slow uploads.
     with service.judging.place():
-        name = await run_in_threadpool(service.attempts.claim, token)
+        case = await run_in_threadpool(service.attempts.claim, token)
         try:
-            result = await service.process_in_place(service.judging, request, partial(work, name))
+            result = await service.process_in_place(service.judging, request, partial(work, case))
         finally:
-            await run_in_threadpool(service.attempts.settle, token, result)
+            if result is None:
+                log("submission_unusable", reference=case.reference, subject=case.subject)
+            log_lock(case, await run_in_threadpool(service.attempts.settle, token, result))
     await hide_duration(start)
     return Receipt.of(result)

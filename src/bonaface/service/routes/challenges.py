@@ -1,6 +1,7 @@
 """A challenge over a WebSocket: frames come in, and prompts go out. docs/service.md has the messages."""
 
 import asyncio
+import hashlib
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -11,13 +12,14 @@ from fastapi import APIRouter, HTTPException, WebSocket, WebSocketDisconnect
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
-from bonaface.attempts import ChallengeOptions, UnknownAttemptError, digest
+from bonaface.attempts import Case, ChallengeOptions, UnknownAttemptError
 from bonaface.errors import BonafaceError, InputError
+from bonaface.names import clean_name
 from bonaface.results import Result
 from bonaface.service.monitoring import log
 from bonaface.service.problems import as_refusal
 from bonaface.service.replies import Decision, Prompt, Receipt, Refusal
-from bonaface.service.routes.browser import hide_duration
+from bonaface.service.routes.browser import hide_duration, log_lock
 from bonaface.service.state import State, unauthorised
 from bonaface.service.streaming import Arrival, FrameStream, next_message, require_small_jpeg
 from bonaface.visible.live.challenge import Challenge
@@ -39,6 +41,7 @@ class WithKey(BaseModel, extra="forbid"):
 
     key: str
     subject: str | None = None
+    identify: bool = False
     moves: tuple[str, ...] = MOVES
     pace: float = 1
 
@@ -104,40 +107,54 @@ async def _read_opening(socket: WebSocket, seconds: float) -> WithToken | WithKe
 async def _with_key(service: State, socket: WebSocket, opening: WithKey) -> Decision:
     if not service.is_key(opening.key):
         raise unauthorised("the API key is wrong")
-    options = ChallengeOptions(opening.moves, opening.pace)
-    with service.challenging.place():
-        challenge = await service.challenging.run(partial(service.challenge, opening.subject, options))
+    case = Case(None if opening.subject is None else clean_name(opening.subject), identify=opening.identify)
+    options, pool, frames = (
+        ChallengeOptions(opening.moves, opening.pace),
+        service.challenging,
+        hashlib.sha256(),
+    )
+    if case.identify:
+        await run_in_threadpool(service.require_matcher)
+    with pool.place():
+        challenge = await pool.run(partial(service.challenge, case, options))
         try:
-            await _converse(service, socket, challenge, options)
+            await _converse(service, socket, challenge, options, frames.update)
         finally:
-            if challenge.result is not None:
-                service.metrics.decided("challenge", opening.subject, challenge.result)
-        return await service.challenging.run(lambda: Decision.of(challenge.finish(), image=True))
+            if (result := challenge.result) is not None:
+                await pool.run(partial(service.record, "challenge", case, result, frames.hexdigest()))
+        return await pool.run(lambda: Decision.of(challenge.finish(), case.reference, image=True))
 
 
 async def _with_token(service: State, socket: WebSocket, token: str) -> Receipt:
-    attempts, pool, challenge, begun = service.attempts, service.challenging, None, False
+    attempts, pool, frames, begun = service.attempts, service.challenging, hashlib.sha256(), False
+    challenge: Challenge | None = None
 
     async def begin() -> None:
         nonlocal begun
         await run_in_threadpool(attempts.begin_challenge, token)
         begun = True
 
+    def settle() -> None:
+        recorded = None
+        try:
+            if challenge is None or challenge.result is None:
+                log("challenge_stopped", reference=case.reference, subject=case.subject, begun=begun)
+            else:
+                service.record("challenge", case, challenge.result, frames.hexdigest(), begun=begun)
+                recorded = challenge.result
+        finally:
+            log_lock(case, attempts.settle_challenge(token, recorded, begun=begun))
+
     await run_in_threadpool(attempts.require_pending, token, challenge=True)
     with pool.place():  # The place comes first, so that overload spends no token.
-        name, options = await run_in_threadpool(
+        case, options = await run_in_threadpool(
             attempts.claim_challenge, token, service.config.challenges.seconds
         )
         try:
-            challenge = await pool.run(partial(service.challenge, name, options))
-            judging_since = await _converse(service, socket, challenge, options, begin)
+            challenge = await pool.run(partial(service.challenge, case, options))
+            judging_since = await _converse(service, socket, challenge, options, frames.update, begin)
         finally:
-            result = None if challenge is None else challenge.result
-            if result is None:
-                log("challenge_stopped", subject=name, attempt=digest(token), begun=begun)
-            else:
-                service.metrics.decided("challenge", name, result, attempt=digest(token), begun=begun)
-            await run_in_threadpool(attempts.settle_challenge, token, result, begun=begun)
+            await run_in_threadpool(settle)
     await hide_duration(judging_since)
     return Receipt.of(challenge.finish())
 
@@ -156,18 +173,20 @@ async def _converse(
     socket: WebSocket,
     challenge: Challenge,
     options: ChallengeOptions,
+    note: Callable[[bytes], None],
     begin: Callable[[], Awaitable[None]] | None = None,
 ) -> float:
     """Prompt until there is a result, and return when the work on the last frame started.
 
-    `begin` is awaited before the first move is revealed. Nothing is sent after the last frame, since the time of
-    any message would tell how long the judging took.
+    `note` gets each frame that is taken up, and `begin` is awaited before the first move is revealed. Nothing is sent
+    after the last frame, since the time of any message would tell how long the judging took.
     """
     limits, received = service.config.challenges, 0
     frames = FrameStream(socket, limits, limits.seconds / options.pace)
 
     def push(frame: Arrival) -> Result | None:
         require_small_jpeg(frame.jpeg, limits.frame_pixels)
+        note(frame.jpeg)
         return challenge.push(frame.jpeg, frame.seconds)
 
     try:

@@ -13,6 +13,7 @@ FILES = {
     "index.html": "text/html",
     "page.css": "text/css",
     "page.js": "text/javascript",
+    "review.js": "text/javascript",
     "source.js": "text/javascript",
     "view.js": "text/javascript",
     "capture.js": "text/javascript",

@@ -36,16 +36,16 @@ async def enroll(
 
 @router.get("")
 def list_subjects(service: Service) -> list[Subject]:
-    return [Subject.of(subject) for subject in service.verifier.subjects()]
+    return [Subject.of(subject) for subject in service.subjects()]
 
 
 @router.get("/{name:path}")
 def show_subject(name: Name, service: Service) -> Subject:
-    return Subject.of(service.verifier.subject(name))
+    return Subject.of(service.subjects(name)[0])
 
 
 @router.delete("/{name:path}", status_code=204)
 def remove_subject(name: Name, service: Service, enrollment: Only = None) -> None:
-    """Erase a person from the store and its models, with their attempts."""
+    """Erase a person from the store and its models, with their attempts and kept decisions."""
     service.verifier.remove(name, enrollment)
     log("removed", subject=name, enrollment=enrollment)

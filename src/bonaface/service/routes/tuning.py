@@ -1,4 +1,4 @@
-"""Teaching attacks, and setting the threshold."""
+"""Teaching attacks, forgetting what was learned, and setting the threshold."""
 
 from dataclasses import asdict
 from typing import Annotated
@@ -10,25 +10,30 @@ from bonaface.service.bodies import documented
 from bonaface.service.monitoring import log
 from bonaface.service.replies import Taught
 from bonaface.service.routes.subjects import Clip
-from bonaface.service.state import Service, decoded
+from bonaface.service.state import Name, Service, decoded
 from bonaface.service.uploads import Upload
 from bonaface.visible.enrolling.calibration import Calibration
 
 router = APIRouter(tags=["tuning"])
 
 SUBJECTS = "Whose each file is, in the same order. Without it, files are judged as `check` does."
+type Shows = Annotated[
+    str | None, Query(description="The enrolled person whom they show, to be erased with them.")
+]
 
 
 @router.post(
     "/lessons/{attack_type:path}", status_code=201, openapi_extra=documented("Images or videos of attacks.")
 )
-async def teach(attack_type: str, request: Request, service: Service, clip: Clip = False) -> Taught:
+async def teach(
+    attack_type: str, request: Request, service: Service, clip: Clip = False, shows: Shows = None
+) -> Taught:
     """Refine every model with presentations that are known attacks."""
     attack_type = decoded(attack_type, "type of attack")
 
     def work(upload: Upload) -> Taught:
         service.require_anyone()
-        added = service.verifier.teach(*upload.presentations(clip=clip), attack_type=attack_type)
+        added = service.verifier.teach(*upload.presentations(clip=clip), attack_type=attack_type, shows=shows)
         log("taught", attack_type=attack_type, added=added)
         return Taught(attack_type=attack_type, added=added)
 
@@ -47,6 +52,20 @@ def unteach(attack_type: str, service: Service) -> None:
     if not service.verifier.lessons():
         raise InputError("no attack has been taught")
     log("untaught", attack_type=attack_type, removed=service.verifier.unteach(attack_type))
+
+
+@router.delete("/learned", status_code=204)
+def forget_all_learned(service: Service) -> None:
+    """Remove every enrolment that `--learn` made. Those that an operator made remain."""
+    service.require_anyone()
+    log("learned_forgotten", subject=None, removed=service.verifier.forget_learned())
+
+
+@router.delete("/learned/{name:path}", status_code=204)
+def forget_learned(name: Name, service: Service) -> None:
+    """The same for one person."""
+    service.require_anyone()
+    log("learned_forgotten", subject=name, removed=service.verifier.forget_learned(name))
 
 
 @router.put(

@@ -1,4 +1,4 @@
-"""A store may have a matcher, enrolments that it learned by itself, and taught attacks that show one of its people."""
+"""A store may have a matcher, learned enrolments, taught attacks that show one of its people, and kept decisions."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -31,4 +31,17 @@ def upgrade() -> None:
             index=True,
         ),
         sa.Column("embedding", sa.LargeBinary, nullable=False),
+    )
+    op.add_column("attempts", sa.Column("sealed_case", sa.LargeBinary))
+    op.add_column("attempts", sa.Column("was_read", sa.Boolean, nullable=False, server_default=sa.false()))
+    op.create_table(
+        "decisions",
+        sa.Column("id", sa.Integer, primary_key=True),
+        sa.Column("reference", sa.String(32), nullable=False, unique=True),
+        sa.Column("subject_id", sa.Integer, sa.ForeignKey("subjects.id", ondelete="CASCADE"), index=True),
+        sa.Column("applicant", sa.String(64), index=True),
+        sa.Column("expires", sa.Double, nullable=False, index=True),
+        sa.Column("verdict", sa.String(16), nullable=False),
+        sa.Column("sealed", sa.LargeBinary, nullable=False),
+        sa.Column("sealed_face", sa.LargeBinary),
     )
