@@ -22,8 +22,13 @@ class Provenance(BaseModel):
 
     @classmethod
     def of(cls, recipe: Recipe, matcher: str | None = None) -> Self:
-        networks = [_name(one.encoder) for one in (*recipe.features.classifiers, *recipe.features.views)]
-        models = [recipe.detector, *dict.fromkeys(networks), *([f"matcher {matcher}"] if matcher else [])]
+        features = recipe.features
+        encoders = [*(one.encoder for one in features.classifiers), *(one.encoder for one in features.views)]
+        models = [
+            recipe.detector,
+            *dict.fromkeys(map(_name, encoders)),
+            *([f"matcher {matcher}"] if matcher else []),
+        ]
         return cls(models=tuple(models), policy={"preset": recipe.name, **recipe.overrides})
 
 

@@ -48,7 +48,7 @@ class Listener:
     def run(self, app: FastAPI) -> None:
         """Serve until told to stop, then finish the requests in hand."""
         logging.getLogger("python_multipart").setLevel(logging.ERROR)  # The sender of a bad form is told.
-        Image.core.set_block_size(PICTURE_BLOCK_BYTES)
+        Image.core.set_block_size(PICTURE_BLOCK_BYTES)  # type: ignore[attr-defined]
         config = uvicorn.Config(
             app,
             ssl_certfile=self._certificate,

@@ -58,7 +58,9 @@ def read(db: Transaction, wanted: Selection, now: float, limit: int, *, faces: b
         later = decisions.alias()
         place = sa.select(later.c.id).where(later.c.reference == wanted.before)
         query = query.where(decisions.c.id < place.scalar_subquery())
-    return [Row(*row) for row in db.connection.execute(query.order_by(decisions.c.id.desc()).limit(limit))]
+    return [
+        Row._make(row) for row in db.connection.execute(query.order_by(decisions.c.id.desc()).limit(limit))
+    ]
 
 
 def remove(db: Transaction, reference: str) -> bool:
