@@ -4,17 +4,19 @@ import shutil
 from dataclasses import replace
 from functools import partial
 
+import cv2
 import numpy as np
 import pytest
 from click.testing import CliRunner
 
 from bonaface import Matcher, Verifier
 from bonaface.cli.main import main
-from bonaface.errors import EnrolmentError, InputError, MediaError, StoreError
+from bonaface.errors import EnrolmentError, InputError, MediaError, StoreError, UnknownSubjectError
 from bonaface.media import feeds
 from bonaface.media.frames import Frame
 from bonaface.visible.demo import answer, attack_frame, empty_frame, genuine_frame
 from bonaface.visible.enrolling import learning
+from bonaface.visible.judging import records
 from bonaface.visible.live import likeness
 from tests.captures import attack_clip, beside, encode, genuine_clip
 from tests.matchers import MATCHER, mirrored
@@ -52,7 +54,7 @@ def test_a_claim_is_live_only_for_that_person(door):
     refused = door.verify("alice", BOB)
     assert summary(refused) == ("retry not_matched", None) and refused.suspect and door.check(BOB)
     assert refused.image is None and refused.refused_image is not None and refused.score is None
-    assert not door.verify("alice", [*genuine_clip(3), BOB])
+    assert door.verify("alice", [ALICE, BOB, *genuine_clip(4)]).reasons == ("not_matched",)
 
 
 def test_identify_names_a_person_and_their_print_but_no_stranger(door):
@@ -95,6 +97,7 @@ def test_one_face_has_one_name(door):
 def test_someone_enrolled_before_the_matcher_needs_a_capture(alice_store):
     with Verifier(alice_store, matcher=MATCHER) as door:
         assert summary(door.verify("alice", ALICE)) == ("retry needs_capture", None)
+        assert door.subject("alice").needs_capture
         door.enroll("bob", BOB)
         assert [one.needs_capture for one in door.subjects()] == [True, False]
         assert not door.verify("alice", ALICE) and not door.identify(ALICE)
@@ -133,6 +136,16 @@ def test_an_export_keeps_the_matcher_and_an_import_never_forces_it(door, alice, 
         assert summary(new.identify(ALICE)) == ("live", "alice")
 
 
+def test_an_import_brings_embeddings_but_no_other_face(door, alice_store, tmp_path):
+    with Verifier(tmp_path / "other.db", matcher=MATCHER) as other:
+        other.enroll("alice", BOB)
+    with Verifier(alice_store, matcher=MATCHER) as older:
+        older.import_from(door.store.path)
+        with pytest.raises(EnrolmentError, match="does not show the person"):
+            older.import_from(tmp_path / "other.db", merge=True)
+        assert older.verify("alice", ALICE) and not older.verify("alice", BOB)
+
+
 def test_taught_attacks_go_with_the_person_whom_they_show(door, tmp_path):
     door.enroll("bob", BOB)
     door.teach(attack_clip(1), attack_type="of alice", shows="alice")
@@ -169,7 +182,9 @@ def test_only_a_light_that_needed_a_challenge_is_learned_and_within_bounds(store
     with Verifier(store, matcher=MATCHER, learn=True) as door:
         [made] = door.subject("alice").enrolments
         assert passed(door.challenge("alice"))[0] == "live" and door.subject("alice").enrolments == (made,)
-        monkeypatch.setattr("bonaface.Result.needs_challenge", True)
+        monkeypatch.setattr(
+            "bonaface.Result.needs_challenge", property(lambda result: result.score is not None)
+        )
         monkeypatch.setattr(learning, "MAX_LEARNED", 1)
         passed(door.challenge("alice"))
         first = door.subject("alice").enrolments
@@ -185,6 +200,32 @@ def test_only_a_light_that_needed_a_challenge_is_learned_and_within_bounds(store
         with pytest.raises(InputError, match="only enrolment"):
             door.remove("alice", made.id)
         assert door.forget_learned() == 1 and door.subject("alice").enrolments == (made,)
+
+
+def test_a_learned_light_lets_a_doubtful_face_in_but_lifts_no_attack(door):
+    shade = cv2.GaussianBlur(
+        cv2.ellipse(np.zeros((480, 640)), (322, 195), (75, 100), 0, 0, 360, 1, -1), (0, 0), 3
+    )
+    dark = (genuine_frame(50) * (1 - 0.89 * shade)[..., None]).astype(np.uint8)
+    site, picture = door._site, attack_frame(0)
+    assert door.verify("alice", dark).needs_challenge
+    learning.learn(site, "alice", site.observe_to_store(door.recipe, dark))
+    assert door.verify("alice", np.roll(dark, 2, axis=1))
+
+    before = site.scorer("alice").score(seen := site.observe_to_store(door.recipe, picture).complete(4))
+    with door.store.writing() as db:
+        db.add_enrolments("alice", [replace(records.record_of(seen, door.recipe), learned=True)])
+    after = site.scorer("alice").score(seen)
+    assert after.contributions["learned light"] == [0.15] and after.total + after.allowance == pytest.approx(
+        before.total + before.allowance
+    )
+
+
+def test_a_challenge_is_judged_by_the_store_as_it_is_at_the_end(alice):
+    challenge = alice.challenge("alice")
+    alice.remove("alice")
+    with pytest.raises(UnknownSubjectError):
+        passed(challenge)
 
 
 def test_learning_needs_a_matcher(alice_store):

@@ -65,7 +65,7 @@ class Scoring:
         self._site = Site(store, device=device, matcher=matcher)
         self.matcher = self._site.matcher()
         self._scorer = cached(LRUCache(CACHED_SCORERS), condition=threading.Condition())(self._load)
-        states = {name: self._site.state(name) for name in dict.fromkeys(names)}
+        states = {name: self._site.state(name).of_models for name in dict.fromkeys(names)}
         self._states = {
             name: state for name, state in states.items() if name is None or state.subject_version
         }
@@ -110,7 +110,7 @@ class Scoring:
         try:
             return self._site.scorer(name)
         finally:
-            if self._site.state(name) != self._states[name]:
+            if self._site.state(name).of_models != self._states[name]:
                 raise StoreError(
                     f"{self._site.store.name} changed during the run; "
                     "run it again, which scores the affected rows afresh"

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from bonaface.cli.batch_options import choose_engine, engine_options, watch
-from bonaface.cli.options import device_option, store_option
+from bonaface.cli.options import device_option, matcher_option, store_option
 from bonaface.cli.output import json_option, printable
 
 FILE = click.Path(dir_okay=False, path_type=Path)
@@ -17,6 +17,7 @@ FILE = click.Path(dir_okay=False, path_type=Path)
 @click.argument("manifest", type=FILE)
 @click.option("--out", required=True, type=FILE, help="The score file to write.")
 @store_option
+@matcher_option
 @device_option
 @engine_options
 @json_option
@@ -24,6 +25,7 @@ def score(
     manifest: Path,
     out: Path,
     store: str | None,
+    matcher: str | None,
     device: str,
     engine: str,
     address: str | None,
@@ -38,7 +40,9 @@ def score(
     from bonaface.evaluation.archive import score_archive
 
     chosen = choose_engine(engine, address, workers)
-    tally = score_archive(manifest, out, store=store, device=device, engine=chosen, progress=watch)
+    tally = score_archive(
+        manifest, out, store=store, device=device, matcher=matcher, engine=chosen, progress=watch
+    )
     if as_json:
         click.echo(json.dumps(asdict(tally)))
     else:

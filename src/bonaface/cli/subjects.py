@@ -48,10 +48,11 @@ def subjects(store: str | None) -> None:
 
 @subjects.command("list")
 @store_option
+@matcher_option
 @json_option
-def list_all(store: str | None, as_json: bool) -> None:
+def list_all(store: str | None, matcher: str | None, as_json: bool) -> None:
     """List everyone who is enrolled."""
-    verifier = _open(store)
+    verifier = _open(store, matcher)
     if not verifier.store.exists:
         click.echo(f"There is no store at {printable(verifier.store.name)} yet", err=True)
     for subject in verifier.subjects():

@@ -43,13 +43,15 @@ class Group:
 class Enrolments:
     """The claimed person's `own`, or None for a stranger; the `site`'s cohort; and the `taught` attacks.
 
-    They are not `relevant` to a stranger on a camera that the site does not know.
+    They are not `relevant` to a stranger on a camera that the site does not know. If the store has learned some of
+    the person's by itself, only `with_learned` holds those too.
     """
 
     own: Group | None = None
     site: Group = field(default_factory=Group)
     taught: Group = field(default_factory=Group)
     relevant: bool = True
+    with_learned: Group | None = None
 
     @property
     def groups(self) -> list[Group]:

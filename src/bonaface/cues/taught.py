@@ -4,12 +4,14 @@ Regressing them to 0 beside the simulated ones would pull genuine frames down ne
 where most other samples are simulated. So they are a penalty of their own.
 """
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 from pydantic import PositiveFloat
 
 from bonaface.cues.cue import Cue, Enrolments, Evidence, Group
+from bonaface.cues.resemblance import corroborated
 from bonaface.kernel.gaussian import inner_products
 from bonaface.observations import Kind, Observation
 
@@ -18,10 +20,13 @@ TOLERANCE, MIN_ROOM = 0.03, 0.1
 UNRELATED = 0.7
 
 
-def _real_and_varied(names: tuple[str, ...], group: Group) -> np.ndarray:
-    enrolled = group.having(names)
-    varied = [one.simulated_rows(names)[np.equal(one.kinds, Kind.VARIATION)] for one in enrolled]
-    return np.vstack([one.rows(names) for one in enrolled] + varied)
+def _real_and_varied(names: tuple[str, ...], group: Group) -> tuple[np.ndarray, np.ndarray]:
+    """Their rows, and where those of each observation start."""
+    parts = [
+        np.vstack([one.rows(names), one.simulated_rows(names)[np.equal(one.kinds, Kind.VARIATION)]])
+        for one in group.having(names)
+    ]
+    return np.vstack(parts), np.cumsum([0, *map(len, parts[:-1])])
 
 
 class Taught(Cue):
@@ -38,13 +43,14 @@ class Taught(Cue):
         rows = observation.rows(names)
 
         def nearest(group: Group) -> np.ndarray:
-            if not group.having(names):
-                return np.zeros(len(rows))
-            known = group.model(self, partial(_real_and_varied, names, group))
-            return inner_products(rows, known).max(axis=1) / len(names)
+            """A row for each face, and a column for each of its observations."""
+            known, starts = group.model(self, partial(_real_and_varied, names, group))
+            return np.maximum.reduceat(inner_products(rows, known), starts, axis=1) / len(names)
 
-        genuine = np.max([nearest(group) for group in (enrolments.own, enrolments.site) if group], axis=0)
-        genuine = np.maximum(genuine, UNRELATED)
-        lead = np.maximum(nearest(enrolments.taught) - genuine - TOLERANCE, 0)
+        everyone, genuine = replace(enrolments, relevant=True), np.full(len(rows), UNRELATED)
+        if groups := everyone.groups_having(names):
+            near = corroborated(np.hstack([nearest(group) for group in groups]), everyone, names)
+            genuine = np.maximum(near.max(axis=1), UNRELATED)
+        lead = np.maximum(nearest(enrolments.taught).max(axis=1) - genuine - TOLERANCE, 0)
         # A good picture is near to what is genuine too, which leaves its lesson little room to lead by.
         return Evidence(-lead * (1 - UNRELATED) / np.maximum(1 - genuine, MIN_ROOM))

@@ -65,3 +65,8 @@ class StoreState(NamedTuple):
     subject_version: str | None = None
     matcher: str | None = None
     gallery_version: str | None = None
+
+    @property
+    def of_models(self) -> StoreState:
+        """Without what changes with everyone else's enrolments."""
+        return self._replace(gallery_version=None)

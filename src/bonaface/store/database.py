@@ -94,6 +94,12 @@ class Database:
     @contextmanager
     def unchanged(self) -> Iterator[Database]:
         """The store for reading alone. An older SQLite file, which may be a read-only backup, is migrated in a copy."""
+        if self.path is None:
+            with self.engine.held_as_it_is() as outdated:
+                if outdated:
+                    raise StoreError(
+                        f"{self.name} is empty or of an earlier release; export from it, and import that"
+                    )
         if self.path is None or not self.exists:
             yield self
             return

@@ -76,12 +76,12 @@ class Transaction:
         """In order of first enrolment."""
         return list(self.connection.scalars(sa.select(subjects.c.name).order_by(subjects.c.id).limit(limit)))
 
-    def list_subjects(self, name: str | None = None) -> list[Subject]:
-        """Everyone, or only the one of this name."""
+    def list_subjects(self, name: str | None = None, *, matching: bool = False) -> list[Subject]:
+        """Everyone, or only the one of this name. The caller may be `matching` before the store has a matcher."""
         short_id = sa.func.substr(enrolments.c.digest, 1, ID_LENGTH)
-        needs_capture = sa.exists().where(site.c.matcher.is_not(None)) & ~sa.exists().where(
-            embeddings.c.subject_id == subjects.c.id
-        )
+        needs_capture = (
+            sa.true() if matching else sa.exists().where(site.c.matcher.is_not(None))
+        ) & ~sa.exists().where(embeddings.c.subject_id == subjects.c.id)
         about = (
             enrolments.c.created,
             enrolments.c.frames,
@@ -98,8 +98,8 @@ class Transaction:
         ]
         return sorted(found, key=lambda subject: subject.name)
 
-    def read_subject(self, name: str) -> Subject:
-        if not (found := self.list_subjects(name)):
+    def read_subject(self, name: str, *, matching: bool = False) -> Subject:
+        if not (found := self.list_subjects(name, matching=matching)):
             raise unknown_subject(name)
         return found[0]
 

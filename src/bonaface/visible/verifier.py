@@ -253,14 +253,14 @@ class Verifier:
 
     def subjects(self) -> list[Subject]:
         """Everyone who is enrolled, by name."""
-        return self.store.read(lambda db: db.list_subjects(), [])
+        return self.store.read(lambda db: db.list_subjects(matching=bool(self._site.named_matcher)), [])
 
     def has_subjects(self) -> bool:
         return self.store.read(lambda db: bool(db.names(1)), False)
 
     def subject(self, name: str) -> Subject:
         with self.store.reading() as db:
-            return db.read_subject(clean_name(name))
+            return db.read_subject(clean_name(name), matching=bool(self._site.named_matcher))
 
     def remove(self, name: str, enrolment_id: str | None = None) -> None:
         """Erase a person from the store and from every model, or only their enrolment of this `id`."""

@@ -32,14 +32,18 @@ GALLERY = Gallery(["ann", "ann", "bea", "cy"], at(0, 180, 30, 100))
     ],
 )
 def test_a_match_names_one_person_or_objects(faces, claimed, expected):
-    found = match(MATCHER, GALLERY, dict(enumerate(at(*faces))), claimed)
+    found = match(MATCHER, GALLERY, list(at(*faces)), claimed)
     assert (found.subject or found.objection) == expected and (found.subject is None) != (
         found.objection is None
     )
 
 
 def test_an_empty_gallery_matches_nobody():
-    assert match(MATCHER, Gallery([], np.empty(0)), {0: at(0)[0]}).objection == "not_matched"
+    assert match(MATCHER, Gallery([], np.empty(0)), list(at(0))).objection == "needs_capture"
+
+
+def test_a_face_with_no_embedding_is_not_passed_over():
+    assert match(MATCHER, GALLERY, [*at(0), None]).objection == "no_face"
 
 
 def test_embeddings_of_another_length_are_named():

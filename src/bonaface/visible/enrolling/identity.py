@@ -17,7 +17,10 @@ if TYPE_CHECKING:
 
 def embedding_of(matcher: Matcher, seen: LazyObservation) -> np.ndarray:
     """One for a whole presentation."""
-    faces, media = np.array(list(seen.embeddings(matcher).values())), seen.observation.media
+    faces, media = (
+        np.array([one for one in seen.embeddings(matcher) if one is not None]),
+        seen.observation.media,
+    )
     if not len(faces):
         raise EnrolmentError(f"{media}: the matcher finds no face in it", (Reason.NO_FACE,))
     if (faces @ faces.T).min() < matcher.threshold - matcher.margin:

@@ -9,6 +9,7 @@ from dataclasses import replace
 from bonaface.errors import BonafaceError
 from bonaface.visible.enrolling.enrolment import MIN_SIMULATIONS
 from bonaface.visible.judging import records
+from bonaface.visible.judging.decision import decide
 from bonaface.visible.judging.site import Site
 from bonaface.visible.observing.observer import LazyObservation
 
@@ -19,7 +20,9 @@ def learn(site: Site, name: str, frontal: LazyObservation) -> None:
     """`frontal` has the challenge's frames in which the person faced the camera. A fault here costs them no pass."""
     try:
         scorer = site.scorer(name)
-        if not scorer.judge(frontal).result.needs_challenge:
+        # The challenge has settled all but the score. Without its turns, a steady sitter could seem frozen.
+        scores = replace(scorer.judge(frontal).scores, objections={})
+        if not decide(scorer.recipe, frontal.observation, scores, scorer.threshold).needs_challenge:
             return
         record = records.record_of(
             frontal.complete(min(MIN_SIMULATIONS, scorer.recipe.simulations)), frontal.recipe

@@ -7,11 +7,13 @@ from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from bonaface.errors import InputError, unknown_subject
 from bonaface.recipes.availability import pin_hashes
 from bonaface.store.contents import Record
 from bonaface.store.database import Database, Location
-from bonaface.visible.enrolling import enrolment
+from bonaface.visible.enrolling import enrolment, identity
 from bonaface.visible.enrolling.adoption import adopt
 from bonaface.visible.judging import cohort, records
 from bonaface.visible.judging.site import Site
@@ -43,7 +45,8 @@ def transfer(source: Site, target: Site, names: Sequence[str] = (), *, merge: bo
             with source.store.reading() as old:
                 theirs = old.read_enrolments(name)
             if theirs:  # Otherwise they were removed meanwhile.
-                enrolment.add(new, recipe, name, _new_to(new, name, theirs, merge))
+                _require_same_face(target, new, name, added := _new_to(new, name, theirs, merge))
+                enrolment.add(new, recipe, name, added)
                 copied.append(name)
         for attack_type, some in lessons.items():
             for lesson in some:
@@ -67,9 +70,9 @@ def _adopt_matcher(target: Site, db: Transaction, theirs: str | None) -> None:
 
 
 def _new_to(db: Transaction, name: str, theirs: Sequence[Record], merge: bool) -> list[Record]:
-    ours = db.enrolment_ids(name)
-    new = [record for record in theirs if record.id not in ours]
-    if ours and len(new) == len(theirs) and not merge:
+    ours = {record.id: record for record in db.read_enrolments(name)}
+    new = [one for one in theirs if one.id not in ours or (one.embedding and not ours[one.id].embedding)]
+    if ours and ours.keys().isdisjoint(record.id for record in theirs) and not merge:
         raise InputError(
             f"both stores have someone called {name!r}, with no enrolment in common, so nothing was imported; "
             "if they are one person, import with `merge`"
@@ -77,6 +80,15 @@ def _new_to(db: Transaction, name: str, theirs: Sequence[Record], merge: bool) -
     for record in new:
         records.enrolled(record, name)  # Damage is named now, and not carried into another store.
     return new
+
+
+def _require_same_face(site: Site, db: Transaction, name: str, added: Sequence[Record]) -> None:
+    ours, theirs = (
+        [(name, one.embedding) for one in some if one.embedding] for some in (db.read_enrolments(name), added)
+    )
+    if ours and theirs and (matcher := site.matcher_for(db.read_state().matcher)):
+        faces = [("the import", np.frombuffer(embedding, records.EMBEDDING)) for _, embedding in theirs]
+        identity.require_theirs(matcher, records.gallery(ours), name, faces, force=True)
 
 
 def export(source: Site, file: str | os.PathLike[str], names: Sequence[str]) -> list[str]:

@@ -25,6 +25,15 @@ def name_in(claim: Claim) -> str | None:
     return claim if isinstance(claim, str) else None
 
 
+def scorer_for(site: Site, claim: Claim) -> Scorer:
+    if isinstance(
+        claim, Anyone
+    ):  # Their own scorer takes its place, so it need not be able to admit a stranger.
+        site.store.require_if_named()
+        return site.any_scorer(None)
+    return site.scorer(name_in(claim))
+
+
 def matcher_for(site: Site, claim: Claim, scorer: Scorer) -> Matcher | None:
     if (matcher := site.matcher_for(scorer.matcher)) is None and isinstance(claim, Anyone | Reference):
         raise InputError('telling who someone is needs a matcher: give one, such as "sface"')
@@ -38,7 +47,7 @@ def judge(
     box: Sequence[float] | None = None,
     seconds: Sequence[float] | None = None,
 ) -> Judgement:
-    scorer = site.scorer(name_in(claim))
+    scorer = scorer_for(site, claim)
     recipe = scorer.recipe
     if box is not None:
         return conclude(site, claim, scorer, GroupPicture(recipe, media).observe(box, site.device))  # type: ignore[arg-type]
@@ -65,7 +74,7 @@ def judge_frames(
     objections: tuple[Reason, ...] = (),
 ) -> Result:
     """The frames of a live source, which may have been inspected already."""
-    scorer = site.scorer(name_in(claim))
+    scorer = scorer_for(site, claim)
     frames = scorer.recipe.policy.probe_frames
     seen = observe(scorer.recipe, clip, frames, site.device, inspected=inspections, objections=objections)
     return conclude(site, claim, scorer, seen).result
@@ -79,7 +88,7 @@ def conclude(site: Site, claim: Claim, scorer: Scorer, seen: LazyObservation) ->
             own = site.any_scorer(found.subject)
         except UnknownSubjectError:  # They have just been removed.
             return conclude(site, claim, scorer, seen)
-        if own.can_admit and own.recipe.features == scorer.recipe.features:
+        if own.recipe.features == scorer.recipe.features:
             scorer = own.for_challenge() if seen.observation.turned else own
     return scorer.judge(seen, found)
 

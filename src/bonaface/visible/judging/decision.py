@@ -62,6 +62,14 @@ class FaceScores:
             explanations=(*self.explanations, *filter(None, [evidence.explanation])),
         )
 
+    def excused(self, name: str, most: np.ndarray) -> Self:
+        """With up to so much of each face's allowance given back to it."""
+        part = np.clip(most, 0, self.allowance)
+        contributions = self.contributions | {name: part}
+        return replace(
+            self, total=self.total + part, allowance=self.allowance - part, contributions=contributions
+        )
+
     def open_to(self, cue: Cue, policy: Policy) -> np.ndarray:
         """Which faces these scores leave for a further cue to judge."""
         low, high = cue.between
@@ -120,9 +128,8 @@ def decide(
     """The result, but for its images."""
     match = match or Match()
     verdict, reasons, score = _verdict(recipe.policy, observation, scores, threshold, match)
-    # The face that is handed on is one that was matched or, for the user's own matcher, one that is not turned.
-    wanted = np.isin(observation.frames, match.frames or observation.turned, invert=not match.frames)
-    best = None if verdict is Verdict.RETRY else int(np.where(wanted, scores.total, -np.inf).argmax())
+    turned = np.isin(observation.frames, observation.turned)  # A matcher wants a frontal face.
+    best = None if verdict is Verdict.RETRY else int(np.where(turned, -np.inf, scores.total).argmax())
     given = {name: part[~np.isnan(part)] for name, part in scores.contributions.items()}
     return Result(
         media=observation.media,

@@ -29,9 +29,8 @@ type Claim = str | Reference | Anyone | None
 
 @dataclass(frozen=True)
 class Match:
-    """What the matcher says of the faces in these `frames`. With an `objection`, the presentation cannot be `live`."""
+    """What the matcher says. With an `objection`, the presentation cannot be `live`."""
 
-    frames: tuple[int, ...] = ()
     subject: str | None = None
     similarity: float | None = None
     objection: Reason | None = None
@@ -60,13 +59,11 @@ class Gallery:
 
 def match(matcher: Matcher, gallery: Gallery, faces: Embeddings, claimed: str | None = None) -> Match:
     """Every face must be that of the person who is `claimed` or, with no claim, of the one who matches best."""
-    if claimed is not None and claimed not in gallery.places:
+    if not gallery.names or (claimed is not None and claimed not in gallery.places):
         return Match(objection=Reason.NEEDS_CAPTURE)
-    if not faces:
+    if not (found := [face for face in faces if face is not None]) or len(found) < len(faces):
         return Match(objection=Reason.NO_FACE)
-    if not gallery.names:
-        return Match(objection=Reason.NOT_MATCHED)
-    each = gallery.similarities(list(faces.values()))
+    each = gallery.similarities(found)
     means = each.mean(axis=0)
     person = int(means.argmax()) if claimed is None else gallery.places[claimed]
     matched, lead = (
@@ -79,5 +76,5 @@ def match(matcher: Matcher, gallery: Gallery, faces: Embeddings, claimed: str | 
     elif claimed is None and lead < matcher.margin:
         objection = Reason.SEVERAL_MATCHES
     else:
-        return Match(tuple(faces), gallery.names[person], float(means[person]))
-    return Match(tuple(faces), None, float(means[person]), objection)
+        return Match(gallery.names[person], float(means[person]))
+    return Match(None, float(means[person]), objection)

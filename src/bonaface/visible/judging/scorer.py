@@ -91,6 +91,17 @@ class Scorer:
         return self.cues, self.enrolments
 
     def score(self, observation: Observation, measure: Measure = _cannot_measure) -> FaceScores:
+        """A light that was learned may excuse as much as the challenge did that was passed in it, and no more."""
+        scores = self._consult(observation, measure)
+        if (own := self.enrolments.with_learned) is None or observation.turned:
+            return scores
+        gain = (
+            Scorer(self.recipe, replace(self.enrolments, own=own))._consult(observation, measure).total
+            - scores.total
+        )
+        return scores.excused("learned light", np.minimum(gain, self.recipe.policy.challenge.excuses))
+
+    def _consult(self, observation: Observation, measure: Measure) -> FaceScores:
         """Consult the cues in their order, each for the faces that those before it leave open."""
 
         def having(seen: Observation, names: tuple[str, ...], faces: np.ndarray) -> Observation:

@@ -114,8 +114,9 @@ class Site:
             warn = logging.getLogger("bonaface").warning
             self._warn_of(state.recipe, partial(warn, UNUSED_RECIPE, self.store.name, self.wanted.name))
         recipe = runnable(stored)  # It may download, which is too slow for a transaction.
-        key = state._replace(gallery_version=None), recipe.missing_models
-        return self._scorers(key, partial(self._load, name, recipe, state))
+        return self._scorers(
+            (state.of_models, recipe.missing_models), partial(self._load, name, recipe, state)
+        )
 
     def observe_to_store(self, recipe: Recipe, media: Media) -> LazyObservation:
         with open_presentation(media) as presentation:
@@ -128,17 +129,19 @@ class Site:
     def _load(self, name: str | None, recipe: Recipe, state: StoreState) -> Scorer:
         with self.store.reading() as db:
             if db.read_state(name) == state:
-                groups = self._cohorts(
+                members, taught = self._cohorts(
                     state.cohort_version, lambda: (cohort.read_members(db), cohort.read_taught(db))
                 )
-                own = None if name is None else _own(db, name)
-                return Scorer(recipe, Enrolments(own, *groups), state.threshold, state.matcher)
+                own, with_learned = (None, None) if name is None else _own(db, name)
+                enrolments = Enrolments(own, members, taught, with_learned=with_learned)
+                return Scorer(recipe, enrolments, state.threshold, state.matcher)
         return self.any_scorer(name)  # The store has just changed.
 
 
-def _own(db: Transaction, name: str) -> Group:
-    """What was learned comes on top, so that it displaces nothing."""
+def _own(db: Transaction, name: str) -> tuple[Group, Group | None]:
+    """What operators enrolled, and the same with what was learned, if anything was."""
     found = db.read_enrolments(name)
-    made, learned = ([one for one in found if one.learned is kind] for kind in (False, True))
-    chosen = [made[place] for place in spread(len(made), MAX_OWN_ENROLMENTS)] + learned
-    return Group([records.enrolled(record, name) for record in chosen])
+    made = [one for one in found if not one.learned]
+    own = [records.enrolled(made[place], name) for place in spread(len(made), MAX_OWN_ENROLMENTS)]
+    learned = [records.enrolled(one, name) for one in found if one.learned]
+    return Group(own), Group(own + learned) if learned else None

@@ -190,7 +190,13 @@ class Challenge:
         seen.observation = replace(
             seen.observation, turned=tuple(one.frame.index for one in self._samples[1::2])
         )
-        result = claims.conclude(self._site, self._claim, self._scorer, seen).result
+        scorer = self._site.any_scorer(
+            claims.name_in(self._claim)
+        ).for_challenge()  # The store may have changed.
+        if scorer.recipe.features != self._recipe.features:
+            return self._judge(Reason.TOO_FEW_FRAMES)
+        seen.recipe = scorer.recipe
+        result = claims.conclude(self._site, self._claim, scorer, seen).result
         if self._site.learns and result and result.subject is not None:
             learning.learn(self._site, result.subject, self._observe(self._samples[::2], digest=True))
         return result

@@ -4,7 +4,6 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, fields, replace
 from datetime import datetime
-from functools import partial
 from typing import TYPE_CHECKING, Literal, get_args
 
 import numpy as np
@@ -16,7 +15,7 @@ from bonaface.media.frames import Frame
 from bonaface.media.presentations import Presentation
 from bonaface.results import Box, Reason, Result, Verdict
 from bonaface.visible.judging import claims
-from bonaface.visible.judging.matching import Anyone
+from bonaface.visible.judging.matching import Anyone, Claim
 from bonaface.visible.judging.site import Site
 from bonaface.visible.live.challenge import Challenge
 from bonaface.visible.live.likeness import Likeness
@@ -237,9 +236,14 @@ def watch(
 
     if when not in (choices := get_args(When.__value__)):
         raise InputError(f"challenge is one of {', '.join(choices)}, not {when!r}")
-    matcher = site.matcher()
-    claim = Anyone() if name is None and matcher else name
-    new_challenge = partial(Challenge, site, claim, moves, pace)
+
+    def claim() -> Claim:
+        """The store may gain a matcher at any time."""
+        return Anyone() if name is None and site.matcher() else name
+
+    def new_challenge() -> Challenge:
+        return Challenge(site, claim(), moves, pace)
+
     if when != "never":
         new_challenge()  # So that a wrong argument shows now, and not when somebody comes.
     find_scorer = site.scorer if when == "never" else site.any_scorer
@@ -254,11 +258,11 @@ def watch(
         before, recipe = recipe, scorer.recipe
         if when == "always" or not scorer.can_admit:
             return None, new_challenge()
-        result = claims.judge_frames(site, claim, clip, inspections if recipe == before else ())
+        result = claims.judge_frames(site, claim(), clip, inspections if recipe == before else ())
         return result, new_challenge() if when == "if-needed" and result.needs_challenge else None
 
     with closing(moments(source)) as feed:
-        tracker = VisitTracker(lambda frame: inspect(recipe, frame), judge, on_prompt, matcher)
+        tracker = VisitTracker(lambda frame: inspect(recipe, frame), judge, on_prompt, site.matcher())
         for visit in tracker.watch(feed, preview):
             yield replace(visit, media=source_name(source))
 

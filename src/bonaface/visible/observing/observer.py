@@ -13,7 +13,7 @@ from bonaface.faces.geometry import FaceImage
 from bonaface.features.extractor import extract
 from bonaface.features.matchers import Matcher
 from bonaface.machine import parallel_map
-from bonaface.media.frames import Frame, spread
+from bonaface.media.frames import Frame
 from bonaface.media.presentations import Presentation
 from bonaface.observations import Kind, Measurements, Observation
 from bonaface.recipes.recipe import Recipe
@@ -25,10 +25,9 @@ from bonaface.visible.simulation import Simulator
 
 RESOLUTIONS = (28, 64)  # the least and most pixels to an eye distance in a simulation
 MAX_CHROMA = 2  # the mean gap between channels, out of 255, that a codec may leave in a grey picture
-MATCHED_FACES = 3  # of a clip: its first, its middle one and its last
 
-type Embeddings = dict[int, np.ndarray]
-"""Those of a presentation's faces, by the number of the frame."""
+type Embeddings = list[np.ndarray | None]
+"""Those of a presentation's faces, with None where the matcher found no face."""
 
 
 @dataclass(eq=False)
@@ -50,10 +49,9 @@ class LazyObservation:
         return extract(self.recipe.features, self.recipe.policy.measures, images, names, self.device)
 
     def embeddings(self, matcher: Matcher) -> Embeddings:
-        frontal = [one for one in self.faces if one.frame.index not in self.observation.turned]
-        chosen = (frontal[place] for place in spread(len(frontal), MATCHED_FACES))
-        found = {one.frame.index: matcher.embedding(one.portrait) for one in chosen}
-        return {frame: embedding for frame, embedding in found.items() if embedding is not None}
+        """Of all that are judged but for a challenge's turns, or one person could lend their score to another."""
+        frontal = (one for one in self.faces if one.frame.index not in self.observation.turned)
+        return [matcher.embedding(one.portrait) for one in frontal]
 
     def complete(self, simulations: int = 0) -> Observation:
         """With every feature, and with so many simulations of each kind. The same pixels give the same ones."""
