@@ -39,8 +39,8 @@ def serve(store):
     """Starts a service with some settings, and returns its client."""
     with ExitStack() as stack:
 
-        def serve(store=store, extra=(), recipe=None, matcher=None, **config):
-            verifier = stack.enter_context(Verifier(store, recipe=recipe, matcher=matcher))
+        def serve(store=store, extra=(), recipe=None, matcher=None, learn=False, **config):
+            verifier = stack.enter_context(Verifier(store, recipe=recipe, matcher=matcher, learn=learn))
             return stack.enter_context(serving(create_app(verifier, ServiceConfig(KEY, **config), extra)))
 
         yield serve

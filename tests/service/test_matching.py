@@ -110,9 +110,12 @@ def test_an_outcome_names_someone_who_was_identified_only_if_they_passed(client)
     [("photo", SOMEONE_ELSE, ("retry", ["not_matched"], None)), ("anyone", None, ("live", [], "alice"))],
     ids=["photo", "anyone"],
 )
-def test_a_challenge_is_matched_too(serve_matching, caplog, match, photo, expected):
+def test_a_challenge_is_matched_too_and_only_a_pass_is_learned(
+    serve_matching, caplog, monkeypatch, match, photo, expected
+):
     caplog.set_level(logging.INFO, "bonaface.service")
-    client = serve_matching(keep_days=1)
+    monkeypatch.setattr("bonaface.Result.needs_challenge", True)  # As in a new light.
+    client = serve_matching(keep_days=1, learn=True)
     ticket = client.post(f"{APPLY}?match={match}&pace=0.25", content=photo).json()
     with opened(client, {"token": ticket["token"]}) as socket:
         assert obey(socket)[-1]["status"] == "submitted"
@@ -120,6 +123,7 @@ def test_a_challenge_is_matched_too(serve_matching, caplog, match, photo, expect
     kept = client.get(f"/v1/decisions/{ticket['reference']}").json()
     assert (kept["account"]["kind"], bool(kept["face"])) == ("challenge", True)
     assert kept["account"]["made_by"]["models"][-1] == f"matcher {MATCHER.name}"
+    assert client.get("/v1/subjects/alice").json()["enrolments"][-1]["learned"] == (expected[0] == "live")
     assert "loan-17" not in json.dumps(events(caplog))
 
 
