@@ -45,21 +45,16 @@ def test_a_first_start_prints_a_link_with_a_working_key(store, tmp_path):
     assert ([line["event"] for line in warnings], decision["verdict"]) == (["warning"] * 2, "live")
 
 
-def test_the_librarys_warnings_are_lines_of_json(tmp_path):
+def test_the_librarys_warnings_are_lines_of_json_and_the_operators_key_is_not_printed(tmp_path):
     old = shutil.copy(Path(__file__).parents[1] / "visible/frozen/store-2.db", tmp_path)
     with (tmp_path / "log").open("w") as log, Server(old, log=log) as server:
         assert server.request("GET", "/v1/subjects")[0] == 200
+    assert server.key not in server.banner
     lines = [json.loads(line) for line in (tmp_path / "log").read_text().splitlines()]
     (copy,) = tmp_path.glob("*.bak")
     for line, named in zip(lines, (str(copy), "YuNet", "MiniFASNet"), strict=True):
         assert (line.keys(), line["event"]) == ({"time", "event", "message"}, "warning")
         assert named in line["message"]
-
-
-def test_the_operators_key_is_not_printed(store):
-    with Server(store) as server:
-        assert server.request("GET", "/v1/subjects")[0] == 200
-    assert server.key not in server.banner
 
 
 def test_a_kill_loses_nothing_that_was_acknowledged(store):

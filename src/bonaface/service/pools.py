@@ -1,6 +1,8 @@
 """Bounded queues for slow work, so that overload is a quick refusal and memory stays flat."""
 
 import asyncio
+import ctypes
+import platform
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -57,7 +59,15 @@ class PixelBudget:
         try:
             yield
         finally:
+            if share > self._all // 8:  # A phone's usual photo or video is spared the time that this takes.
+                _give_back_memory()
             if share:
                 with self._freed:
                     self._free += share
                     self._freed.notify()
+
+
+def _give_back_memory() -> None:
+    """glibc keeps freed memory for the thread that had it, so each worker would hold that of its largest picture."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)

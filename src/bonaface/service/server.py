@@ -8,14 +8,9 @@ from contextlib import suppress
 
 import uvicorn
 from fastapi import FastAPI
-from PIL import Image
 
 from bonaface.errors import InputError
 from bonaface.service.config import STRONG_KEY, ChallengeLimits
-
-# glibc gives a block of over 32 MiB back at once. Pillow's usual ones stay with the thread that freed them, so each
-# worker would come to hold the memory of the largest picture that it had seen.
-PICTURE_BLOCK_BYTES = 64 * 2**20
 
 
 class Listener:
@@ -48,7 +43,6 @@ class Listener:
     def run(self, app: FastAPI) -> None:
         """Serve until told to stop, then finish the requests in hand."""
         logging.getLogger("python_multipart").setLevel(logging.ERROR)  # The sender of a bad form is told.
-        Image.core.set_block_size(PICTURE_BLOCK_BYTES)  # type: ignore[attr-defined]
         config = uvicorn.Config(
             app,
             ssl_certfile=self._certificate,
