@@ -3,7 +3,6 @@
 import secrets
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Annotated
 
@@ -26,7 +25,6 @@ from bonaface.service.replies import Account, Decision
 from bonaface.service.trail import Trail
 from bonaface.service.uploads import File, Upload, sha256
 from bonaface.store.attempts import Applicant
-from bonaface.store.contents import Subject
 from bonaface.visible.judging.matching import Reference
 from bonaface.visible.live.challenge import Challenge
 from bonaface.visible.verifier import Verifier
@@ -84,14 +82,6 @@ class State:
 
     def is_key(self, secret: str) -> bool:
         return secrets.compare_digest(secret.encode(), self.config.key.encode())
-
-    def subjects(self, name: str | None = None) -> list[Subject]:
-        """Everyone, or that one. A store adopts a matcher at its next enrolment. Until then, all need a capture."""
-        verifier = self.verifier
-        found = verifier.subjects() if name is None else [verifier.subject(name)]
-        if verifier.matcher and verifier.store.read(lambda db: db.read_state().matcher, None) is None:
-            return [replace(subject, needs_capture=True) for subject in found]
-        return found
 
     def photo(self, file: File) -> Photo:
         self.require_matcher()

@@ -83,7 +83,7 @@ def create_attempt(name: Name, service: Service, options: Options) -> Ticket:
 
     A locked subject gets 429, and one who needs a capture 409.
     """
-    if service.subjects(name)[0].needs_capture:
+    if service.verifier.subject(name).needs_capture:
         raise HTTPException(409, f"{name!r} was enrolled before the matcher, and must enrol a new capture")
     return _create(service, name, options)
 

@@ -36,12 +36,12 @@ async def enroll(
 
 @router.get("")
 def list_subjects(service: Service) -> list[Subject]:
-    return [Subject.of(subject) for subject in service.subjects()]
+    return [Subject.of(subject) for subject in service.verifier.subjects()]
 
 
 @router.get("/{name:path}")
 def show_subject(name: Name, service: Service) -> Subject:
-    return Subject.of(service.subjects(name)[0])
+    return Subject.of(service.verifier.subject(name))
 
 
 @router.delete("/{name:path}", status_code=204)
