@@ -223,6 +223,8 @@ class Attempts:
             if record is None:
                 return None
             records.update(db, digest(token), status, now + self._rules.lifetime, sealed)
+            if result is not None and result.subject is not None:
+                records.tie_to(db, digest(token), result.subject)
             return lock if failed and (lock := self._lock(db, record.claimant)).until else None
 
     def read(self, attempt_id: str) -> Attempt:

@@ -155,3 +155,21 @@ def test_a_taught_attack_goes_with_the_person_whom_it_shows(client):
     assert client.post("/v1/lessons/print?shows=alice", content=SOMEONE_ELSE).json()["added"] == 1
     client.delete("/v1/subjects/alice")
     assert client.get("/v1/lessons").json() == {}
+
+
+def test_an_attempt_in_which_someone_was_recognised_goes_with_them(client):
+    ticket = client.post(f"{APPLY}?match=anyone&challenge=false").json()
+    assert upload(client, ticket, LIVE)["subject"] == "alice"
+    client.delete("/v1/subjects/alice")
+    assert read_outcome(client, ticket).status_code == 404
+
+
+def test_a_request_to_match_is_never_passed_over(client):
+    replies = [
+        client.post("/v1/subjects/alice/attempts?match=photo", content=SOMEONE_ELSE),
+        client.post("/v1/subjects/alice/attempts", content=SOMEONE_ELSE),
+        client.post(f"{APPLY}?mach=anyone"),
+        client.post("/v1/check", files=media(LIVE), data={"reference": in_base64(SOMEONE_ELSE)}),
+    ]
+    assert [reply.status_code for reply in replies] == [422] * 4
+    assert client.post(APPLY, json={}).status_code == 201

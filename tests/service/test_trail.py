@@ -87,6 +87,7 @@ def test_decisions_are_listed_the_latest_first_by_owner_and_by_page(client):
     assert (listed(client, subject="alice"), listed(client, applicant="loan-17")) == ([passed], [applied])
     assert listed(client, subject="bob") == listed(client, subject="alice", refused=True) == []
     assert listed(client, before=applied, limit=1) == [nobody]
+    assert client.get("/v1/decisions?before=abc123").status_code == 404
     faces = [[bool(one["face"]) for one in client.get(f"/v1/decisions?faces={on}").json()] for on in (0, 1)]
     assert faces == [[False] * 3, [True, False, True]]
 

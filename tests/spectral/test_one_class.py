@@ -67,6 +67,7 @@ def test_colour_prints_are_refused(model, rng, material):
 def test_materials_never_seen_are_attacks(model, rng, material):
     result = model.verify(CAMERA.capture(attack(material, rng), rng), CROPPED)
     assert (result.verdict, result.reasons) == (Verdict.ATTACK, (Reason.LOW_SCORE,))
+    assert result.image is None
     assert result.score < result.threshold
 
 

@@ -111,6 +111,8 @@ async def _take_form(request: Request, files: AsyncExitStack, takes: Fields) -> 
             found.setdefault(name, []).append(File(part.file, part.filename))
         elif name in (MEDIA, PHOTO):
             raise InputError(f"the field {name!r} must hold one or more files (with curl: -F {name}=@FILE)")
+        elif name == "reference":
+            raise InputError(f"an identity photo goes in the field {PHOTO!r}, as a file")
     return lambda: _upload(found, [name for name in form.getlist("subject") if isinstance(name, str)], takes)
 
 

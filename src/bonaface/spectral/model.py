@@ -81,12 +81,12 @@ class SpectralModel:
         result = partial(Result, media=face.name, threshold=threshold, reasons=(reason,))
         if not math.isfinite(score):
             return result(verdict=Verdict.RETRY, score=None, frames_skipped=1)
-        if score < threshold and reason is Reason.UNFAMILIAR:
-            return result(verdict=Verdict.RETRY, score=score, frames_used=1)
-        judged = partial(result, score=score, frames_used=1, frame=0, box=face.box, image=face.image)
-        return (
-            judged(verdict=Verdict.LIVE, reasons=()) if score >= threshold else judged(verdict=Verdict.ATTACK)
-        )
+        scored = partial(result, score=score, frames_used=1)
+        if score >= threshold:
+            return scored(verdict=Verdict.LIVE, reasons=(), frame=0, box=face.box, image=face.image)
+        if reason is Reason.UNFAMILIAR:
+            return scored(verdict=Verdict.RETRY, refused_image=face.image)
+        return scored(verdict=Verdict.ATTACK, frame=0, box=face.box, refused_image=face.image)
 
     def explain(self, face: SpectralFace) -> Finding | None:
         """The skin map and the two measures behind a score, or None if there is no face."""

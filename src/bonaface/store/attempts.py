@@ -81,13 +81,25 @@ def read(db: Transaction, digest: str, now: float) -> Row | None:
     options = row.challenge and json.loads(row.challenge)
     challenge = ChallengeOptions(tuple(options["moves"]), options["pace"]) if options else None
     return Row(
-        row.name or Applicant(row.applicant), row.status, row.expires, row.sealed, challenge, row.sealed_case
+        Applicant(row.applicant) if row.applicant else row.name,
+        row.status,
+        row.expires,
+        row.sealed,
+        challenge,
+        row.sealed_case,
     )
 
 
 def update(db: Transaction, digest: str, status: str, expires: float, sealed: bytes | None = None) -> None:
     values = {"status": status, "expires": expires, "sealed": sealed}
     db.connection.execute(attempts.update().where(attempts.c.digest == digest).values(values))
+
+
+def tie_to(db: Transaction, digest: str, name: str) -> None:
+    """An applicant's attempt in which a subject was recognised is erased with that subject, even one who is gone."""
+    this = attempts.c.digest == digest
+    db.connection.execute(attempts.update().where(this).values(subject_id=id_of(name)))
+    db.connection.execute(attempts.delete().where(this, attempts.c.subject_id.is_(None)))
 
 
 def mark_read(db: Transaction, digest: str) -> bool:

@@ -69,7 +69,8 @@ lessons = sa.Table(
 )
 
 # `digest` is that of the attempt's token, which the store never sees. Times are seconds since the epoch.
-# A row is a subject's or else an applicant's, whom the digest of their id stands for.
+# A row is a subject's or else an applicant's, whom the digest of their id stands for. It is both, once a
+# subject has been recognised in an applicant's attempt.
 attempts = sa.Table(
     "attempts",
     metadata,

@@ -41,6 +41,9 @@ BAD_PHOTO = "We cannot use that photo. Choose one that shows your face, and nobo
 NEEDS_CAPTURE = "We need a new picture of you before you can sign in with your face."
 LOCKED = "There have been too many tries. Wait a while, or use another way in."
 
+# A proxy that the environment names must not be sent the key, nor any face.
+DIRECT = http.build_opener(http.ProxyHandler({}))
+
 type Secret = Annotated[str, Cookie()]
 
 
@@ -52,7 +55,7 @@ def send(method: str, path: str, headers: dict[str, str], body: bytes | None = N
     """The service's reply, even if that is a refusal."""
     try:
         try:
-            reply = http.urlopen(http.Request(service_url(path), body, headers, method=method), timeout=60)
+            reply = DIRECT.open(http.Request(service_url(path), body, headers, method=method), timeout=60)
         except HTTPError as refusal:
             reply = refusal
         with reply:

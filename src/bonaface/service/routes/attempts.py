@@ -47,6 +47,7 @@ async def _options(
     return ChallengeOptions(chosen, pace or 1)
 
 
+OPTIONS = {"challenge", "moves", "pace"}
 type Options = Annotated[ChallengeOptions | None, Depends(_options)]
 type Match = Annotated[
     Literal["photo", "anyone"] | None,
@@ -57,6 +58,14 @@ type Match = Annotated[
 IDENTITY_PHOTO = documented(
     "With `match=photo`, the identity photo. Only its embedding is kept.", takes=(PHOTO,)
 )
+
+
+def _require_only(request: Request, options: set[str], *, body: bool = False) -> None:
+    """What is passed over could be a request to match, and the face would then be `live` without its comparison."""
+    if unknown := sorted(request.query_params.keys() - options):
+        raise InputError(f"this route takes {', '.join(sorted(options))}, and not {unknown[0][:40]!r}")
+    if not body and ((declared_size(request) or 0) > len("{}") or "transfer-encoding" in request.headers):
+        raise InputError("an attempt takes a body only for an applicant, with match=photo")
 
 
 def _create(
@@ -78,11 +87,12 @@ def _unlock(service: State, who: Claimant) -> None:
 
 
 @router.post("/subjects/{name:path}/attempts", status_code=201)
-def create_attempt(name: Name, service: Service, options: Options) -> Ticket:
+def create_attempt(name: Name, request: Request, service: Service, options: Options) -> Ticket:
     """Let a browser take one challenge as this person, soon, at the WebSocket `/v1/challenges`.
 
     A locked subject gets 429, and one who needs a capture 409.
     """
+    _require_only(request, OPTIONS)
     if service.verifier.subject(name).needs_capture:
         raise HTTPException(409, f"{name!r} was enrolled before the matcher, and must enrol a new capture")
     return _create(service, name, options)
@@ -101,12 +111,11 @@ async def create_applicant_attempt(
             service.require_checkable()
         return _create(service, applicant, options, photo, match == "anyone")
 
+    _require_only(request, {*OPTIONS, "match"}, body=match == "photo")
     if match == "photo":
         return await service.process(
             service.judging, request, lambda upload: create(service.photo(upload.files[0])), takes=(PHOTO,)
         )
-    if declared_size(request) or "transfer-encoding" in request.headers:
-        raise InputError("an attempt takes a body only with match=photo")
     return await run_in_threadpool(create)
 
 

@@ -203,3 +203,9 @@ async def _converse(
     except WebSocketDisconnect:
         await service.challenging.run(challenge.finish)
         raise
+    except HTTPException, BonafaceError:
+        if (
+            challenge.begun and begin is None
+        ):  # It counts as a failure, so it must leave a decision to review.
+            await service.challenging.run(challenge.finish)
+        raise

@@ -33,6 +33,8 @@ def list_decisions(
     """The decisions that were kept under `--keep-days`, the latest first."""
     owners: list[Claimant] = [] if subject is None else [decoded(subject)]
     owners += [] if applicant is None else [Applicant.of(applicant)]
+    if before is not None and not service.trail.read(Selection(before), 1, faces=False):
+        raise HTTPException(404, f"{UNKNOWN}, so it cannot mark a page; list from the start again")
     found = service.trail.read(Selection(owners=owners, refused=refused, before=before), limit, faces=faces)
     if shown := [one.reference for one in found if one.face]:
         log("faces_shown", references=shown)

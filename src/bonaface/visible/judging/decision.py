@@ -96,10 +96,12 @@ def fuse(policy: Policy, scores: np.ndarray) -> float:
     return float(min(scores.mean(), scores.min() + _slack(policy)))
 
 
-def _why_unscored(seen: Observation, scores: FaceScores) -> tuple[Reason, ...]:
+def _why_unscored(seen: Observation, scores: FaceScores, match: Match) -> tuple[Reason, ...]:
     """None of these depends on the scores, or a retry would tell an attacker that what was judged had passed."""
     if not judged_enough(seen):
         return seen.commonest_faults
+    if match.objection and match.similarity is None:  # Nothing could be compared.
+        return (match.objection,)
     if not np.all(scores.admitted):
         return (Reason.TOO_LITTLE_CONTEXT,)
     return tuple(reason for reason, faces in scores.objections.items() if faces.any())
@@ -109,7 +111,7 @@ def _verdict(
     policy: Policy, seen: Observation, scores: FaceScores, threshold: float, match: Match
 ) -> tuple[Verdict, tuple[Reason, ...], float | None]:
     """With its reasons and its score. A retry has no score that could be mistaken for a pass."""
-    if reasons := _why_unscored(seen, scores):
+    if reasons := _why_unscored(seen, scores, match):
         return Verdict.RETRY, reasons, None
     score, at_best = fuse(policy, scores.total), scores.total + scores.allowance
     # A store's own threshold asks for more evidence of life. It does not make an attack of what has less.
