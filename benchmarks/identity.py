@@ -20,6 +20,8 @@ from bonaface import Verifier
 from bonaface.visible.enrolling import learning
 from bonaface.visible.judging import claims, cohort, records
 
+TRACKS = "nuaa", "nuaa-dim", "nuaa-mono"
+
 type Clips = list[tuple[str, Path]]
 
 
@@ -78,30 +80,29 @@ def visit(verifier: Verifier, name: str, path: Path) -> bool:
 
 
 def with_learning(verifier: Verifier, sets: Path) -> None:
-    genuine = enrol_firsts(verifier, clips(sets / "nuaa", "bonafide"))
-    tracks = {"nuaa": genuine}
-    tracks["nuaa-dim"] = [
-        (name, sets / "nuaa-dim" / path.relative_to(sets / "nuaa")) for name, path in genuine
-    ]
-    prints = [one for track in tracks for one in clips(sets / track, "attack")]
-
-    def let_in() -> set[Path]:
-        return {path for name, path in prints if verifier.verify(name, path)}
-
-    before, fixed = (
-        let_in(),
-        {track: [verifier.verify(*one).needs_challenge for one in some] for track, some in tracks.items()},
-    )
-    for track, some in tracks.items():
-        looks = [visit(verifier, *one) for one in some]
-        print(
-            f"{track}: of {len(some)} looks, {sum(fixed[track])} need a challenge without learning,", end=" "
+    """Each person is alone in the store, since others' enrolments would make most lights familiar."""
+    counts, genuine = Counter(), clips(sets / "nuaa", "bonafide")
+    for name in dict(genuine):
+        own = enrol_firsts(verifier, [one for one in genuine if one[0] == name])
+        prints = [path for track in TRACKS for who, path in clips(sets / track, "attack") if who == name]
+        before = {path for path in prints if verifier.verify(name, path)}
+        visits = [
+            (track, sets / track / path.relative_to(sets / "nuaa")) for track in TRACKS for _, path in own
+        ]
+        counts.update(f"{track}: looks" for track, _ in visits)
+        counts.update(
+            f"{track}: challenges without learning"
+            for track, path in visits
+            if verifier.verify(name, path).needs_challenge
         )
-        print(f"and {sum(looks)} with it", flush=True)
-    learned = sum(one.learned for subject in verifier.subjects() for one in subject.enrolments)
-    print(
-        f"{learned} enrolments learned. Of {len(prints)} prints, {len(before)} passed before, {len(let_in())} after"
-    )
+        counts.update(
+            f"{track}: challenges with learning" for track, path in visits if visit(verifier, name, path)
+        )
+        counts["prints"] += len(prints)
+        counts["prints newly let in"] += sum(bool(verifier.verify(name, path)) for path in {*prints} - before)
+        counts["lights learned"] += verifier.forget_learned()
+        verifier.remove(name)
+    print(*(f"{label:<44}{count}" for label, count in sorted(counts.items())), sep="\n", flush=True)
 
 
 def crowd(verifier: Verifier, sets: Path) -> None:
