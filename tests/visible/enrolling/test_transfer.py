@@ -3,7 +3,7 @@ import pytest
 
 from bonaface import Verifier
 from bonaface.errors import InputError
-from bonaface.visible.demo import genuine_frame
+from bonaface.visible.demo import attack_frame, genuine_frame
 from bonaface.visible.judging import records
 from tests.captures import QUICK
 from tests.store.stores import can_commit, contents
@@ -23,10 +23,11 @@ def set_threshold(verifier, threshold):
         db.set_threshold(threshold)
 
 
-def test_an_export_by_name_keeps_the_taught_attacks_and_the_threshold(tmp_path):
+def test_an_export_by_name_keeps_their_taught_attacks_and_the_threshold(tmp_path):
     source = store(tmp_path / "source.db", 0, "alice", "bob")
     assert source.verify("alice", MISSED)
-    source.teach(MISSED, attack_type="print")
+    source.teach(MISSED, attack_type="print", shows="alice")
+    source.teach(attack_frame(7), attack_type="of someone unknown")
     set_threshold(source, 0.7)
     assert source.export_to(tmp_path / "alice.db", "alice") == ["alice"]
     target = Verifier(tmp_path / "target.db")
