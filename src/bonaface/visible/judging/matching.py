@@ -7,6 +7,7 @@ import numpy as np
 
 from bonaface.errors import ModelError
 from bonaface.features.matchers import Matcher
+from bonaface.kernel.gaussian import inner_products
 from bonaface.results import Reason
 from bonaface.visible.observing.observer import Embeddings
 
@@ -41,7 +42,7 @@ class Gallery:
 
     def __init__(self, names: Sequence[str], embeddings: np.ndarray) -> None:
         self._embeddings = embeddings
-        self._starts = [row for row, name in enumerate(names) if not row or name != names[row - 1]]
+        self._starts = np.flatnonzero([not row or name != names[row - 1] for row, name in enumerate(names)])
         self.names = [names[row] for row in self._starts]
         self.places = {name: place for place, name in enumerate(self.names)}
 
@@ -54,7 +55,7 @@ class Gallery:
                 f"the matcher gives {max(widths)} numbers for a face, and gave {self._embeddings.shape[1]} before; "
                 "use the matcher that the store was made with"
             )
-        return np.maximum.reduceat(self._embeddings @ np.transpose(faces), self._starts).T
+        return np.maximum.reduceat(inner_products(np.array(faces), self._embeddings), self._starts, axis=1)
 
 
 def match(matcher: Matcher, gallery: Gallery, faces: Embeddings, claimed: str | None = None) -> Match:
