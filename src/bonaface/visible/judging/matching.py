@@ -43,7 +43,7 @@ class Gallery:
     def __init__(self, names: Sequence[str], embeddings: np.ndarray) -> None:
         self._embeddings = embeddings
         self._starts = np.flatnonzero([not row or name != names[row - 1] for row, name in enumerate(names)])
-        self.names = [names[row] for row in self._starts]
+        self.names = list(dict.fromkeys(names))
         self.places = {name: place for place, name in enumerate(self.names)}
 
     def similarities(self, faces: Sequence[np.ndarray]) -> np.ndarray:
