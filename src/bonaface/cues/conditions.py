@@ -28,7 +28,7 @@ class Quality(Cue):
     """
 
     kind = "quality"
-    sharpness: float = 2.6
+    sharpness: float = 2.9
     light: float = 70
     shapes: tuple[float, float] = (1.05, 1.55)
     allowance: float = 1.0
