@@ -15,6 +15,7 @@ from bonaface.errors import StoreError
 from bonaface.recipes.overrides import recipe_from
 from bonaface.visible.demo import genuine_frame
 from bonaface.visible.judging import records
+from tests.matchers import MATCHER
 from tests.models import under_both_detectors, with_and_without_pair
 
 FROZEN = Path(__file__).with_name("frozen")
@@ -151,6 +152,20 @@ def test_an_export_opens_whole(tmp_path, revision, edges, imported):
         ]
         if revision == 2:  # 0.1.0 exported these only with everyone.
             assert (verifier.lessons(), verifier.threshold) == ({"print": 1}, 0.7)
+
+
+@pytest.mark.parametrize("imported", [False, True])
+def test_a_store_of_revision_4_opens_whole(tmp_path, imported):
+    old = shutil.copy(FROZEN / "store-4.db", tmp_path)
+    with Verifier(tmp_path / "new.db" if imported else old, matcher=MATCHER) as verifier:
+        if imported:
+            verifier.import_from(old)
+        assert [one.learned for one in verifier.subject("demo").enrolments] == [False, True]
+        genuine, attack = (verifier.identify(FROZEN / name) for name in ("genuine.jpg", "attack.jpg"))
+        assert (bool(genuine), genuine.subject, genuine.threshold, bool(attack)) == (True, "demo", 0.7, False)
+        assert verifier.lessons() == {"print": 1}
+        verifier.remove("demo")
+        assert verifier.lessons() == {}
 
 
 def store_with(recipe, folder):
