@@ -62,14 +62,14 @@ class Job:
     def inspector(self, recipe: Recipe) -> Inspect:
         return partial(inspect, recipe)
 
-    def observe(self, recipe: Recipe, device: str = "cpu", *, identify: bool = False) -> LazyObservation:
+    def observe(self, recipe: Recipe, device: str = "cpu", *, digest: bool = False) -> LazyObservation:
         with open_presentation(self.path) as presentation:
             return observe(
                 recipe,
                 presentation,
                 self.frames,
                 device,
-                identify=identify,
+                digest=digest,
                 inspect_frame=self.inspector(recipe),
             )
 
@@ -144,7 +144,7 @@ class Extraction[AnyJob: Job](Task[AnyJob, LazyObservation]):
         preload(self.recipe.features, self.device)
 
     def read(self, job: AnyJob) -> LazyObservation:
-        return job.observe(self.recipe, self.device, identify=self.only is None)
+        return job.observe(self.recipe, self.device, digest=self.only is None)
 
     def measure(self, group: Sequence[LazyObservation]) -> None:
         measure_together(group, self.only or self.recipe.measurements)

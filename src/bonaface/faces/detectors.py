@@ -18,10 +18,8 @@ type DetectorName = Literal["auto", "yunet", "haar"]
 SEARCH_SIDES, MIN_FOUND_SIDE = (160, 256, 640), 20
 # Nor is it tried at more than this scale, at which the smallest face that can be judged has 17 pixels.
 FINEST = 0.4
-CLOSE_SIDE, CONFIRMED = (
-    96,
-    0.84,
-)  # pixels of a second look at a face, and the confidence that YuNet must then have
+# The pixels of a second look at a face, and the confidence that YuNet must then have.
+CLOSE_SIDE, CONFIRMED = 96, 0.84
 MIN_SEARCHED = 32  # pixels, on the short side
 
 

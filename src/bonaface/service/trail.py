@@ -59,9 +59,8 @@ class Trail:
 
     def _unseal(self, row: records.Row) -> Kept:
         account = face = None
-        with suppress(
-            InvalidToken
-        ):  # One that was kept under another key is still listed, and can be erased.
+        # One that was kept under another key is still listed, and can be erased.
+        with suppress(InvalidToken):
             account = Account.model_validate_json(self._cipher.decrypt(row.sealed))
             face = (
                 base64.b64encode(self._cipher.decrypt(row.sealed_face)).decode() if row.sealed_face else None

@@ -204,8 +204,7 @@ async def _converse(
         await service.challenging.run(challenge.finish)
         raise
     except HTTPException, BonafaceError:
-        if (
-            challenge.begun and begin is None
-        ):  # It counts as a failure, so it must leave a decision to review.
+        # It counts as a failure, so it must leave a decision to review.
+        if challenge.begun and begin is None:
             await service.challenging.run(challenge.finish)
         raise

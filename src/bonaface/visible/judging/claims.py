@@ -26,9 +26,8 @@ def name_in(claim: Claim) -> str | None:
 
 
 def scorer_for(site: Site, claim: Claim) -> Scorer:
-    if isinstance(
-        claim, Anyone
-    ):  # Their own scorer takes its place, so it need not be able to admit a stranger.
+    # Their own scorer takes its place, so it need not be able to admit a stranger.
+    if isinstance(claim, Anyone):
         site.store.require_if_named()
         return site.any_scorer(None)
     return site.scorer(name_in(claim))

@@ -120,7 +120,7 @@ class Site:
 
     def observe_to_store(self, recipe: Recipe, media: Media) -> LazyObservation:
         with open_presentation(media) as presentation:
-            return observe(recipe, presentation, recipe.features.enrolment_frames, self.device, identify=True)
+            return observe(recipe, presentation, recipe.features.enrolment_frames, self.device, digest=True)
 
     def forget(self) -> None:
         for cache in self._scorers, self._cohorts, self._galleries:

@@ -178,7 +178,7 @@ class Challenge:
 
     def _observe(self, samples: Sequence[Inspection], *, digest: bool = False) -> LazyObservation:
         clip = Presentation.of("<challenge>", [one.frame for one in samples])
-        return observe(self._recipe, clip, len(samples), self._device, identify=digest, inspected=samples)
+        return observe(self._recipe, clip, len(samples), self._device, digest=digest, inspected=samples)
 
     def _judge(self, fault: Reason | None) -> Result:
         if fault:
@@ -190,9 +190,8 @@ class Challenge:
         seen.observation = replace(
             seen.observation, turned=tuple(one.frame.index for one in self._samples[1::2])
         )
-        scorer = self._site.any_scorer(
-            claims.name_in(self._claim)
-        ).for_challenge()  # The store may have changed.
+        # The store may have changed.
+        scorer = self._site.any_scorer(claims.name_in(self._claim)).for_challenge()
         if scorer.recipe.features != self._recipe.features:
             return self._judge(Reason.TOO_FEW_FRAMES)
         seen.recipe = scorer.recipe

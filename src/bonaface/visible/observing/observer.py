@@ -85,12 +85,12 @@ def observe(
     frames: int,
     device: str = "cpu",
     *,
-    identify: bool = False,
+    digest: bool = False,
     inspected: Sequence[Inspection] = (),
     inspect_frame: Inspect | None = None,
     objections: tuple[Reason, ...] = (),
 ) -> LazyObservation:
-    """Find the faces of up to so many frames. With `identify`, the observation gets a digest of their pixels.
+    """Find the faces of up to so many frames. With `digest`, the observation gets one of their pixels.
 
     The frames may have been `inspected` already.
     """
@@ -111,7 +111,7 @@ def observe(
         objections=objections,
         hidden=sum(fault not in empty for fault in found.faults),
         skipped=found.skipped,
-        digest=_digest(faces) if identify else "",
+        digest=_digest(faces) if digest else "",
     )
     for place, face in enumerate(faces):
         observation = observation.with_features(face.features, np.arange(len(faces)) == place)
