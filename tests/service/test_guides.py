@@ -29,17 +29,18 @@ class Reader:
         self.service, self.site = f"http://127.0.0.1:{self._ports[0]}", f"http://localhost:{self._ports[1]}"
 
     def start(self, guide):
-        text = (DOCS / guide).read_text().replace("--matcher sface", "--matcher tests.matchers:MATCHER")
-        text = text.replace(
-            "match=photo", "match=photo&pace=0.25"
-        )  # So that a busy machine makes nobody late.
+        text = (DOCS / guide).read_text()
+        # So that a busy machine makes nobody late.
+        text = text.replace("match=photo", "match=photo&pace=0.25")
         self._parts = text.replace("8000", self._ports[0]).replace("8001", self._ports[1]).split("**Open ")
         self.go_on()
 
     def go_on(self):
         (part := self._folder / "part.md").write_text(self._parts.pop(0))
         paths = [str(DOCS.parent), *os.environ.get("PYTHONPATH", "").split(os.pathsep)]
-        follow(part, self._folder, PYTHONPATH=os.pathsep.join(paths))
+        follow(
+            part, self._folder, PYTHONPATH=os.pathsep.join(paths), BONAFACE_MATCHER="tests.matchers:MATCHER"
+        )
 
 
 @pytest.fixture
