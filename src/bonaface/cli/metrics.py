@@ -37,7 +37,8 @@ FILE = click.Path(dir_okay=False, path_type=Path)
     type=click.Choice(["exclude", "refuse"]),
     default="refuse",
     show_default=True,
-    help="Count retries and rows without a score as refused, or leave them out of the error rates.",
+    help="Count retries and rows without a score as refused, or leave them out of the error rates. "
+    "With `refuse`, a retry whose score meets a new threshold counts as accepted.",
 )
 @click.option("--intervals/--no-intervals", default=True, help="95% intervals that resample people.")
 @click.option("--write", type=FILE, help="Also write the last file here, in the form that bob reads.")
