@@ -92,6 +92,7 @@ def create_attempt(name: Name, request: Request, service: Service, options: Opti
 
     A locked subject gets 429, and one who needs a capture 409.
     """
+    service.require_safe_recipe()
     _require_only(request, OPTIONS)
     if service.verifier.subject(name).needs_capture:
         raise HTTPException(409, f"{name!r} was enrolled before the matcher, and must enrol a new capture")
