@@ -55,7 +55,7 @@ class Continuity(Cue):
             crop(image.pixels, region_transform(image.face, *region), region[-1])
             for region in (HEAD, FACE, CLOTHES)
         )
-        return np.concatenate([_pattern(head), _pattern(face), np.log(clothes + 15.0).mean(axis=(0, 1))])
+        return np.concatenate([pattern(head), pattern(face), np.log(clothes + 15.0).mean(axis=(0, 1))])
 
     def score(self, observation: Observation, enrolments: Enrolments) -> Evidence:
         is_clip = np.ptp(observation.frames) + 1 >= MIN_CLIP or not np.isnan(observation.seconds).any()
@@ -76,7 +76,7 @@ class Continuity(Cue):
         )
 
 
-def _pattern(thumbnail: np.ndarray) -> np.ndarray:
+def pattern(thumbnail: np.ndarray) -> np.ndarray:
     """Of unit length, so that the product of two is their correlation."""
     levels = thumbnail.ravel() - thumbnail.mean()
     return levels / (np.linalg.norm(levels) + 1e-6)

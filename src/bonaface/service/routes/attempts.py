@@ -75,7 +75,6 @@ def _create(
     photo: Photo | None = None,
     identify: bool = False,
 ) -> Ticket:
-    service.require_safe_recipe()
     ticket = service.attempts.create(who, options, photo=photo, identify=identify)
     log("attempt_created", reference=ticket.reference, subject=ticket.subject, challenge=ticket.challenge)
     return Ticket(**asdict(ticket))
@@ -110,6 +109,7 @@ async def create_applicant_attempt(
             service.require_matcher()
         if options is None:  # A challenge is evidence enough by itself.
             service.require_checkable()
+        service.require_safe_recipe()
         return _create(service, applicant, options, photo, match == "anyone")
 
     _require_only(request, {*OPTIONS, "match"}, body=match == "photo")

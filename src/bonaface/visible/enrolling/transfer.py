@@ -45,7 +45,9 @@ def transfer(source: Site, target: Site, names: Sequence[str] = (), *, merge: bo
             with source.store.reading() as old:
                 theirs = old.read_enrolments(name)
             if theirs:  # Otherwise they were removed meanwhile.
-                _require_same_face(target, new, name, added := _new_to(new, name, theirs, merge))
+                ours = new.read_enrolments(name)
+                added = _new_to(name, ours, theirs, merge)
+                _require_same_face(target, new, name, ours, added)
                 enrolment.add(new, recipe, name, added)
                 copied.append(name)
         for attack_type, some in lessons.items():
@@ -69,8 +71,8 @@ def _adopt_matcher(target: Site, db: Transaction, theirs: str | None) -> None:
         db.set_matcher(name)
 
 
-def _new_to(db: Transaction, name: str, theirs: Sequence[Record], merge: bool) -> list[Record]:
-    ours = {record.id: record for record in db.read_enrolments(name)}
+def _new_to(name: str, held: Sequence[Record], theirs: Sequence[Record], merge: bool) -> list[Record]:
+    ours = {record.id: record for record in held}
     new = [one for one in theirs if one.id not in ours or (one.embedding and not ours[one.id].embedding)]
     if ours and ours.keys().isdisjoint(record.id for record in theirs) and not merge:
         raise InputError(
@@ -82,10 +84,10 @@ def _new_to(db: Transaction, name: str, theirs: Sequence[Record], merge: bool) -
     return new
 
 
-def _require_same_face(site: Site, db: Transaction, name: str, added: Sequence[Record]) -> None:
-    ours, theirs = (
-        [(name, one.embedding) for one in some if one.embedding] for some in (db.read_enrolments(name), added)
-    )
+def _require_same_face(
+    site: Site, db: Transaction, name: str, held: Sequence[Record], added: Sequence[Record]
+) -> None:
+    ours, theirs = ([(name, one.embedding) for one in some if one.embedding] for some in (held, added))
     if ours and theirs and (matcher := site.matcher_for(db.read_state().matcher)):
         faces = [("the import", np.frombuffer(embedding, records.EMBEDDING)) for _, embedding in theirs]
         identity.require_theirs(matcher, records.gallery(ours), name, faces, force=True)

@@ -92,17 +92,18 @@ class Scorer:
 
     def score(self, observation: Observation, measure: Measure = _cannot_measure) -> FaceScores:
         """A light that was learned may excuse as much as the challenge did that was passed in it, and no more."""
-        scores = self._consult(observation, measure)
+        scores, measured = self._consult(observation, measure)
         if (own := self.enrolments.with_learned) is None or observation.turned:
             return scores
-        gain = (
-            Scorer(self.recipe, replace(self.enrolments, own=own))._consult(observation, measure).total
-            - scores.total
-        )
+        familiar, _ = Scorer(self.recipe, replace(self.enrolments, own=own))._consult(measured, measure)
+        gain = familiar.total - scores.total
         return scores.excused("learned light", np.minimum(gain, self.recipe.policy.challenge.excuses))
 
-    def _consult(self, observation: Observation, measure: Measure) -> FaceScores:
-        """Consult the cues in their order, each for the faces that those before it leave open."""
+    def _consult(self, observation: Observation, measure: Measure) -> tuple[FaceScores, Observation]:
+        """Consult the cues in their order, each for the faces that those before it leave open.
+
+        The observation is returned with all that had to be measured.
+        """
 
         def having(seen: Observation, names: tuple[str, ...], faces: np.ndarray) -> Observation:
             lacking = [name for name in names if seen.unmeasured([name])[faces].any()]
@@ -116,7 +117,7 @@ class Scorer:
             observation = having(observation, cue.needs, faces := judged & scores.open_to(cue, policy))
             evidence = cue.score(observation, enrolments) if faces.any() else Evidence(np.nan)
             scores = scores.adding(cue, evidence, faces, observation)
-        return scores
+        return scores, observation
 
     def result(self, observation: Observation) -> Result:
         """From features that are already measured. Raises `UnmeasuredError` if a cue needs more."""

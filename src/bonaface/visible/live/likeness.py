@@ -5,6 +5,7 @@ import math
 import cv2
 import numpy as np
 
+from bonaface.cues.continuity import pattern
 from bonaface.faces.geometry import crop, region_transform
 from bonaface.features.matchers import Matcher
 from bonaface.visible.observing.inspection import Inspection
@@ -41,9 +42,6 @@ class Likeness:
 
 
 def _head(seen: Inspection) -> np.ndarray:
-    """Of unit length, so that the product of two is their correlation."""
     pixels, face = seen.image
     thumbnail = crop(pixels, region_transform(face, *HEAD, THUMBNAIL), THUMBNAIL).astype(np.float32)
-    levels = cv2.GaussianBlur(thumbnail, (0, 0), 1).ravel()
-    levels = levels - levels.mean()
-    return levels / (np.linalg.norm(levels) + 1e-6)
+    return pattern(cv2.GaussianBlur(thumbnail, (0, 0), 1))
